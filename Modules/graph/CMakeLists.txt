@@ -1,0 +1,1 @@
+tactus_add_module(graph SOURCES Builder.cpp BuilderArithmetic.cpp BuilderLayout.cpp Composites.cpp Dim.cpp Tensor.cpp)

@@ -1,0 +1,1 @@
+tactus_add_test(graph SOURCES ShapeTests.cpp USES graph)
