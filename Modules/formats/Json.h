@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/Error.h"
+#include "graph/Limits.h"
 
 #include <nlohmann/json.hpp>
 
@@ -13,7 +14,7 @@ namespace tactus::formats {
 using Json = nlohmann::json;
 
 /// A short quotation of a file's own text, with control and non-ASCII characters escaped.
-inline std::string quoted(const Json& value) {
+inline std::string quote(const Json& value) {
     constexpr size_t longest = 60;
     if (value.is_structured())
         return value.is_array() ? "a list" : "an object";
@@ -21,8 +22,50 @@ inline std::string quoted(const Json& value) {
     return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
+/// Refuses text whose tree would be too deep or too large, before any of it is built.
+inline void requireJsonWithinLimits(std::string_view text, const std::string& what) {
+    constexpr int64_t depthLimit = 8 * limits::nestingDepth, partLimit = int64_t{1} << 21;
+    auto require = [&](int64_t count, int64_t limit, const char* things) {
+        if (count > limit)
+            throw ModelError(what + " has more than the limit of " + std::to_string(limit) + things);
+    };
+    int64_t depth = 0, parts = 0, commas = 0;
+    for (size_t i = 0; i < text.size(); ++i) {
+        const char next = text[i];
+        if (next == ',')
+            require(++commas, limits::tensorElements, " values");
+        else if (next == ']' || next == '}')
+            --depth;
+        else if (next == '[' || next == '{' || next == '"') {
+            require(++parts, partLimit, " lists, objects and strings");
+            require(depth += next != '"', depthLimit, " levels of nesting");
+            while (next == '"' && ++i < text.size() && text[i] != '"')
+                i += text[i] == '\\';
+        }
+    }
+}
+
 /// `what` names the text in messages: "the file", "the sidecar". A byte-order mark is skipped.
-Json parseJson(std::string_view text, const std::string& what);
+inline Json parseJson(std::string_view text, const std::string& what) {
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+        throw ModelError(what + " is UTF-16 text; save it as UTF-8");
+    requireJsonWithinLimits(text, what);
+    try {
+        return Json::parse(text);
+    } catch (const Json::parse_error& error) {
+        if (error.byte > text.size())
+            throw ModelError(what + " is truncated: its JSON ends early");
+        const std::string_view rest = text.substr(std::max<size_t>(error.byte, 1) - 1);
+        if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
+            throw ModelError(what + " holds NaN or Infinity in place of a number, as after training that diverged");
+        // The library ends its message with the file's own bytes, which may be anything.
+        std::string reason = error.what();
+        reason = reason.substr(0, reason.find("; last read"));
+        throw ModelError(what + " is not valid JSON: " + reason.substr(reason.find("] ") + 2));
+    } catch (const Json::out_of_range&) {
+        throw ModelError(what + " holds a number that is too large");
+    }
+}
 
 /// Null if `object` is no object, or if its `key` is absent or null.
 inline const Json* findMember(const Json& object, const std::string& key) {
@@ -37,7 +80,7 @@ inline const Json& member(const Json& object, const std::string& key) {
 }
 
 [[noreturn]] inline void refuseValue(const Json& value, const std::string& name, const std::string& wanted) {
-    throw ModelError("'" + name + "' must be " + wanted + ", not " + quoted(value));
+    throw ModelError("'" + name + "' must be " + wanted + ", not " + quote(value));
 }
 
 /// A finite number, or a string that holds one as JSON writes it, whatever the locale.
