@@ -22,7 +22,7 @@ tactus_header_library(protozero protozero/pbf_reader.hpp include https://github.
 tactus_header_library(json nlohmann/json.hpp single_include https://github.com/nlohmann/json.git v3.11.2)
 find_package(Threads REQUIRED)
 
-if(TACTUS_BUILD_APPS)
+if(TACTUS_BUILD_CLI)
     tactus_header_library(cli11 CLI/CLI.hpp include https://github.com/CLIUtils/CLI11.git v2.1.2)
 endif()
 
