@@ -1,5 +1,6 @@
 add_subdirectory(graph)
 add_subdirectory(offline)
+add_subdirectory(formats)
 add_subdirectory(library)
 add_subdirectory(ring)
 add_subdirectory(audiofile)
