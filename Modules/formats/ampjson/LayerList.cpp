@@ -63,6 +63,11 @@ private:
         return used < tensorCount ? std::optional(take(shape)) : std::nullopt;
     }
 
+    bool sharesOneSlope() const {
+        const Json::json_pointer slopes("/weights/0/0");
+        return config.contains(slopes) && config[slopes].size() == 1;
+    }
+
     Wire withKnobChannels(Wire x, Wire knobs) {
         return b.concat({x, b.broadcast(b.insertAxis(knobs, 2), {1, b.channels(knobs), b.size(x, 2)})}, 1);
     }
@@ -83,7 +88,7 @@ private:
         if (type == "batchnorm" || type == "batchnorm2d")
             return normalise(x, type == "batchnorm" ? b.channels(x) : settingAt(config, "num_filters_in"));
         if (type == "prelu")
-            return b.elementwise(PRelu, {x, b.insertAxis(take({1, b.channels(x)}), 2)});
+            return b.elementwise(PRelu, {x, b.insertAxis(take({1, sharesOneSlope() ? 1 : b.channels(x)}), 2)});
         if (type == "activation")
             return x;
         throw ModelError("the layer type " + quote(type) + " is unknown");
