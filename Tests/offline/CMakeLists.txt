@@ -1,0 +1,1 @@
+tactus_add_test(offline SOURCES EvaluatorTests.cpp USES offline)
