@@ -174,6 +174,9 @@ Wire Builder::gather(Wire data, Wire indices, int axis) {
     const Dim whole = size(data, axis);
     if (type(indices) != Type::Int)
         throw ModelError("the indices are not integers");
+    // Flattening the indices must not put other axes before time.
+    if (const int time = timeAxis(shape(indices)); time > 0)
+        return moveAxis(gather(data, moveAxis(indices, time, 0), axis), axis, axis + time);
     const Shape indexShape = shape(indices);
     const Dim count = product(indexShape);
     Shape to = shape(data);

@@ -1,0 +1,208 @@
+#include "kernels/Product.h"
+
+#include "kernels/Dispatch.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/Product.cpp"
+#include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
+
+#include "kernels/Simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tactus::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr int mostRows = accumulators >= 24 ? 8 : 6;
+constexpr int mostVectors = 4;
+
+/// `Rows` by `Vectors` sums of one panel, from `position` on.
+template <Lanes mode, int Rows, int Vectors>
+class Tile {
+public:
+    /// `lastLanes` is how many lanes of each row's last vector are stored.
+    static HWY_INLINE void run(const Product& product, const Panel& panel, const Context& context, int position,
+                               int lastLanes) {
+        Tile tile(panel, position);
+        tile.start(panel.weights);
+        if (product.addend.present)
+            tile.template combine<false>(product.addend, context);
+        tile.accumulate(product, panel, context, position);
+        tile.activate(product.activation, panel.weights + panelStride);
+        if (product.factor.present)
+            tile.template combine<true>(product.factor, context);
+        if (product.residual.present)
+            tile.template combine<false>(product.residual, context);
+        tile.write(product.output, context, lastLanes);
+        if (product.sum.present) {
+            tile.template combine<false>(product.summand, context);
+            tile.write(product.sum, context, lastLanes);
+        }
+    }
+
+private:
+    static constexpr bool positionsInLanes = mode == Lanes::Positions;
+    static constexpr int panelStride = positionsInLanes ? Rows : Vectors * lanes;
+
+#define TACTUS_EACH_SUM                                                                                                \
+    TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
+
+    HWY_INLINE Tile(const Panel& panel, int position)
+        : firstRow(positionsInLanes ? panel.firstChannel : position),
+          firstLane(positionsInLanes ? position : panel.firstChannel) {}
+
+    static HWY_INLINE Vec ofChannel(const float* values, int r, int v) {
+        return positionsInLanes ? splat(values[r]) : load(values + v * lanes);
+    }
+
+    HWY_INLINE float* corner(const Operand& operand, const Context& context) const {
+        return operand.in(context) + firstRow * operand.rowStride + firstLane;
+    }
+
+    HWY_INLINE void start(const float* biases) { TACTUS_EACH_SUM sums[r][v] = ofChannel(biases, r, v); }
+
+    HWY_INLINE void accumulate(const Product& product, const Panel& panel, const Context& context, int position) {
+        const float* weights = panel.weights + 2 * panelStride;
+        ptrdiff_t weightStride = panelStride;
+        if (mode == Lanes::Channels && product.weights.present) {
+            weights = product.weights.in(context) + firstLane;
+            weightStride = product.weights.rowStride;
+        }
+        for (const Term& term : panel.terms) {
+            const ptrdiff_t rowStride = positionsInLanes ? 1 : term.input.rowStride;
+            const float* base = term.input.in(context) + position * rowStride;
+            const int32_t *offset = term.offsets, *end = offset + term.count;
+            TACTUS_KEEP_LOOP
+            do {
+                addInput(base + *offset, rowStride, weights);
+                weights += weightStride;
+            } while (++offset != end);
+        }
+    }
+
+    HWY_INLINE void addInput(const float* input, ptrdiff_t rowStride, const float* weights) {
+        Vec shared[Vectors];
+        TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =
+            load((positionsInLanes ? input : weights) + v * lanes);
+        TACTUS_EACH_SUM {
+            const Vec own = positionsInLanes          ? splat(weights[r])
+                            : mode == Lanes::Channels ? splat(input[r * rowStride])
+                                                      : load(input + r * rowStride + v * lanes);
+            sums[r][v] = hn::MulAdd(own, shared[v], sums[r][v]);
+        }
+    }
+
+    HWY_INLINE void activate(Activation activation, const float* slopes) {
+        if (activation == Activation::None)
+            return;
+        if (activation == Activation::PRelu) {
+            TACTUS_EACH_SUM sums[r][v] = prelu(sums[r][v], ofChannel(slopes, r, v));
+        } else if (activation == Activation::Tanh) {
+            TACTUS_EACH_SUM sums[r][v] = tanh(sums[r][v]);
+        } else {
+            const auto timesInput = hn::FirstN(Tag(), activation == Activation::Silu ? lanes : 0);
+            TACTUS_EACH_SUM sums[r][v] = gate(sums[r][v]) * hn::IfThenElse(timesInput, sums[r][v], splat(1));
+        }
+    }
+
+    template <bool multiply>
+    HWY_INLINE void combine(const Operand& operand, const Context& context) {
+        const float* from = corner(operand, context);
+        const ptrdiff_t rowStride = operand.rowStride;
+        TACTUS_EACH_SUM {
+            const Vec other = load(from + r * rowStride + v * lanes);
+            sums[r][v] = multiply ? sums[r][v] * other : sums[r][v] + other;
+        }
+    }
+
+    HWY_INLINE void write(const Operand& operand, const Context& context, int lastLanes) const {
+        float* to = corner(operand, context);
+        const ptrdiff_t rowStride = operand.rowStride;
+        if (lastLanes >= lanes) {
+            TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes);
+        } else {
+            TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
+        }
+    }
+
+#undef TACTUS_EACH_SUM
+
+    Vec sums[Rows][Vectors];
+    ptrdiff_t firstRow, firstLane;
+};
+
+/// Covers the positions from `position` on with tiles of `Vectors` vectors, then with narrower ones.
+template <int Rows, int Vectors>
+HWY_INLINE void coverLanes(const Product& product, const Panel& panel, const Context& context, int position, int end) {
+    // Four vectors are better done as two and two than as three and one.
+    auto suits = [](int left) { return left > (Vectors - 1) * lanes && (Vectors != 3 || (left - 1) / lanes != 3); };
+    for (; suits(end - position); position += Vectors * lanes) {
+        const int lastLanes = product.mayOverwriteLanes ? lanes : end - position - (Vectors - 1) * lanes;
+        Tile<Lanes::Positions, Rows, Vectors>::run(product, panel, context, position, lastLanes);
+    }
+    if constexpr (Vectors > 1)
+        if (position < end)
+            coverLanes<Rows, Vectors - 1>(product, panel, context, position, end);
+}
+
+/// Covers the positions from `position` on with tiles of `Rows` rows, then with lower ones.
+template <Lanes mode, int Rows, int Vectors>
+HWY_INLINE void coverRows(const Product& product, const Panel& panel, const Context& context, int position, int end) {
+    for (; end - position >= Rows; position += Rows)
+        Tile<mode, Rows, Vectors>::run(product, panel, context, position, panel.channels - (Vectors - 1) * lanes);
+    if constexpr (Rows > 1) {
+        constexpr int lower = Rows > 4 ? 4 : Rows > 2 && mode == Lanes::Channels ? 2 : 1;
+        if (position < end)
+            coverRows<mode, lower, Vectors>(product, panel, context, position, end);
+    }
+}
+
+/// `Size` is the panel's channels if positions are in the lanes, else its vectors.
+template <Lanes mode, int Size>
+HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Context& shared) {
+    const Context context = shared;
+    const int end = product.positions.in(context);
+    if constexpr (mode == Lanes::Positions)
+        coverLanes<Size, std::min(mostVectors, accumulators / Size)>(product, panel, context, 0, end);
+    else
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, accumulators / Size), Size>(product, panel, context, 0, end);
+}
+
+template <Lanes mode, int... Indices>
+PanelLayout layoutOf(std::integer_sequence<int, Indices...>) {
+    static constexpr std::array runners{&runPanel<mode, Indices + 1>...};
+    constexpr int multiple = mode == Lanes::Positions ? 1 : lanes;
+    return {static_cast<int>(runners.size()) * multiple, multiple,
+            [](int channels) { return runners[(channels - 1) / multiple]; }};
+}
+
+} // namespace
+
+PanelLayout layoutFor(Lanes mode) {
+    if (mode == Lanes::Positions)
+        return layoutOf<Lanes::Positions>(std::make_integer_sequence<int, mostRows>());
+    if (mode == Lanes::Channels)
+        return layoutOf<Lanes::Channels>(std::make_integer_sequence<int, mostVectors>());
+    return layoutOf<Lanes::Depthwise>(std::make_integer_sequence<int, 6>());
+}
+
+} // namespace tactus::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tactus::kernels {
+
+PanelLayout panelLayout(InstructionSet set, Lanes lanes) {
+    return TACTUS_FOR(set, layoutFor)(lanes);
+}
+
+void product(const Product& arguments, const Context& context) {
+    for (const Panel& panel : arguments.panels)
+        panel.run(arguments, panel, context);
+}
+
+} // namespace tactus::kernels
+#endif

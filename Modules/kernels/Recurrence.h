@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/Kernel.h"
+
+#include <span>
+
+namespace tactus::kernels {
+
+/// LSTM or GRU layers. One step is bound by its own latency, so independent work is interleaved with it:
+/// two streams or batch rows at a time, and stacked layers one step apart as if they were one wide layer.
+struct Recurrence {
+    /// One vector of units.
+    struct Block {
+        int32_t firstInput, endInput; ///< the units whose last values it reads
+        /// Rows of one vector for each sum: the biases, then the weights of each input. The sums are
+        /// i, f, g, o for an LSTM, and z, r, the hidden part of n, and (if stacked) the rest of n for a GRU.
+        /// Those that go through a sigmoid are halved.
+        const float* weights;
+    };
+    struct Sequence : Operand { ///< a row is a step
+        int32_t batchStride = 0;
+    };
+
+    Count steps, batch;
+    int32_t layers, unitsPerLayer;
+    std::span<const Block> blocks;
+    Sequence gates;  ///< the first layer's input projection, gate after gate
+    Sequence output; ///< all layers' units, of which only the last layer's belong to the row's step
+    /// A row for each of the batch, of three parts, each `stateStride` long: h, c, and room to work in.
+    Operand state;
+    int32_t stateStride;
+};
+
+struct RecurrenceLayout {
+    Kernel kernel; ///< takes a twin
+    int lanes, sums;
+};
+
+RecurrenceLayout recurrenceLayout(InstructionSet set, bool lstm, bool stacked);
+
+} // namespace tactus::kernels
