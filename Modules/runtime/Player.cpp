@@ -1,0 +1,126 @@
+#include "runtime/Player.h"
+
+#include "kernels/Denormals.h"
+#include "runtime/Checkpoint.h"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace tactus::runtime {
+namespace {
+
+int64_t primingSamples(const PlanFacts& facts) {
+    return facts.latencySamples - facts.declaredDelaySamples;
+}
+
+/// Feeds silence, and with `discard` throws away as much output.
+void feedSilence(State& state, int64_t samples, bool discard) {
+    while (samples > 0) {
+        const int count = static_cast<int>(std::min<int64_t>(samples, pulseSamples));
+        state.pulse(nullptr, 0, count);
+        if (discard)
+            for (ring::RingBuffer& ring : state.outputs())
+                ring.consume(count);
+        samples -= count;
+    }
+}
+
+/// Plays silence until nothing changes any more, or a recurrence has had two seconds at 48 kHz.
+void settle(State& state, const PlanFacts& facts) {
+    constexpr int64_t longest = 96'000, interval = 960;
+    const int64_t flush = facts.receptiveFieldSamples + primingSamples(facts);
+    feedSilence(state, (flush + pulseSamples - 1) / pulseSamples * pulseSamples, true);
+    const std::span<const float> now = state.recurrentState();
+    if (now.empty())
+        return;
+    std::vector<float> before(now.size());
+    for (int64_t played = 0; played < longest; played += interval) {
+        std::ranges::copy(now, before.begin());
+        feedSilence(state, interval, true);
+        if (std::memcmp(before.data(), now.data(), now.size_bytes()) == 0)
+            break;
+    }
+    feedSilence(state, (flush + pulseSamples - 1) / pulseSamples * pulseSamples, true);
+}
+
+} // namespace
+
+struct Player::Parts {
+    std::shared_ptr<const Plan> plan;
+    State state;
+    Snapshot atStart;
+};
+
+Player::Player(std::shared_ptr<const Plan> plan, int copies, std::span<const float> knobs) {
+    const PlanFacts& known = plan->facts;
+    if (copies < 1 || std::ssize(knobs) != known.knobCount)
+        throw std::invalid_argument("a player needs at least one copy, and a value for each knob");
+    const kernels::FlushDenormals flush;
+    parts.reset(new Parts{plan, State(*plan, copies, knobs, primingSamples(known)), {}});
+    feedSilence(parts->state, known.alignmentSamples, false);
+    if (plan->startsSettled)
+        settle(parts->state, known);
+    parts->atStart = parts->state.snapshot();
+}
+
+Player::~Player() = default;
+Player::Player(Player&&) noexcept = default;
+Player& Player::operator=(Player&&) noexcept = default;
+
+const PlanFacts& Player::facts() const noexcept {
+    return parts->plan->facts;
+}
+
+void Player::process(const float* const* input, float* const* output, int samples) noexcept {
+    const kernels::FlushDenormals flush;
+    State& state = parts->state;
+    for (int done = 0; done < samples;) {
+        const int count = std::min(samples - done, pulseSamples);
+        state.pulse(input, done, count);
+        float* const* channel = output;
+        for (ring::RingBuffer& ring : state.outputs())
+            ring.read(*channel++ + done, count);
+        done += count;
+    }
+}
+
+void Player::setKnobs(std::span<const float> knobs) noexcept {
+    const kernels::FlushDenormals flush;
+    parts->state.setKnobs(knobs);
+}
+
+void Player::reset() noexcept {
+    parts->state.restore(parts->atStart);
+}
+
+std::string Player::checkpoint() const {
+    return encodeCheckpoint(parts->state.snapshot(), parts->plan->fingerprint);
+}
+
+void Player::restore(std::string_view checkpoint) {
+    const Snapshot snapshot = decodeCheckpoint(checkpoint, parts->plan->fingerprint);
+    if (!parts->state.fits(snapshot))
+        throw std::runtime_error("the checkpoint does not fit this stream; it may have another number of channels");
+    setKnobs(snapshot.knobs);
+    parts->state.restore(snapshot);
+}
+
+std::vector<std::vector<float>> Player::finish() {
+    const kernels::FlushDenormals flush;
+    State& state = parts->state;
+    const int64_t unmade = parts->plan->outputSamplesForLength(state.inputSamples()) - state.outputSamples();
+    const int64_t left = std::max<int64_t>(0, unmade + static_cast<int64_t>(state.outputs().front().available()));
+    std::vector<std::vector<float>> rest(state.outputs().size(), std::vector<float>(left));
+
+    state.end();
+    for (int64_t done = 0; done < left; done += pulseSamples) {
+        const int count = static_cast<int>(std::min<int64_t>(left - done, pulseSamples));
+        state.pulse(nullptr, 0, count);
+        for (size_t channel = 0; channel < rest.size(); ++channel)
+            state.outputs()[channel].read(rest[channel].data() + done, count);
+    }
+    reset();
+    return rest;
+}
+
+} // namespace tactus::runtime
