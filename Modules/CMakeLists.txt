@@ -1,5 +1,8 @@
 add_subdirectory(graph)
+add_subdirectory(kernels)
 add_subdirectory(offline)
+add_subdirectory(runtime)
+add_subdirectory(pulse)
 add_subdirectory(formats)
 add_subdirectory(library)
 add_subdirectory(ring)

@@ -1,0 +1,91 @@
+#include "pulse/Pulse.h"
+
+#include "graph/Limits.h"
+#include "pulse/Streamable.h"
+#include "pulse/Timing.h"
+#include "pulse/emit/Moves.h"
+#include "pulse/rewrite/Rewrite.h"
+#include "pulse/translate/Translator.h"
+#include "runtime/Checkpoint.h"
+
+namespace tactus::pulse {
+namespace {
+
+int audioChannels(const graph::Graph& graph, const std::vector<graph::Wire>& wires, const std::string& side) {
+    if (wires.empty() || graph.type(wires[0]) != Type::Float || graph.shape(wires[0]).size() != 2 ||
+        graph::timeAxis(graph.shape(wires[0])) != 1)
+        throw ModelError("the network has no audio " + side + " with a streaming axis");
+    const int64_t channels = graph.shape(wires[0])[0].value();
+    if (channels < 1 || channels > limits::audioChannels)
+        throw ModelError("the " + side + " has " + std::to_string(channels) + " channels; from 1 to " +
+                         std::to_string(limits::audioChannels) + " can be played");
+    return static_cast<int>(channels);
+}
+
+int64_t withinLatencyLimit(int64_t samples, const std::string& what) {
+    if (samples < 0 || samples > limits::latencySamples)
+        throw ModelError("the " + what + " is " + std::to_string(samples) + " samples; from 0 to " +
+                         std::to_string(limits::latencySamples) + " can be played");
+    return samples;
+}
+
+/// Of the weights, as float32, and of each node's operator and size. Names do not count.
+uint64_t fingerprintOf(const graph::Graph& graph, uint64_t hash) {
+    const auto add = [&](auto value) { hash = runtime::hashBytes({reinterpret_cast<const char*>(&value), sizeof value}, hash); };
+    for (const graph::Node& node : graph.nodes) {
+        add(static_cast<uint8_t>(node.op.index()));
+        add(graph::elementCount(graph::extentsAt(graph.shape(node.outputs[0]), limits::latencySamples)));
+        for (const graph::Wire input : node.inputs)
+            add(static_cast<int32_t>(input));
+        if (const auto* op = std::get_if<graph::Elementwise>(&node.op))
+            add(static_cast<uint8_t>(op->function));
+        if (const auto* op = std::get_if<graph::Constant>(&node.op))
+            for (const double value : op->tensor->data)
+                add(static_cast<float>(value));
+        if (const auto* op = std::get_if<graph::Scan>(&node.op))
+            hash = fingerprintOf(*op->body, hash);
+        if (const auto* op = std::get_if<graph::Loop>(&node.op))
+            hash = fingerprintOf(*op->body, hash);
+    }
+    return hash;
+}
+
+void translateAndLink(const graph::Graph& lowered, const PulseOptions& options, runtime::Plan& plan) {
+    Program program(kernels::findInstructionSet(options.instructionSet));
+    std::vector<View> inputs{program.source(lowered.shape(lowered.inputs[0]))};
+    for (size_t i = 1; i < lowered.inputs.size(); ++i)
+        inputs.push_back(program.knobInput(lowered.shape(lowered.inputs[i])));
+    const View output = Translator::translate(program, lowered, inputs)[0];
+    program.setOutput(output.strides[1] == 1 ? output : copyOf(program, output, rowMajor(2)));
+    Linker::link(program, plan);
+}
+
+} // namespace
+
+Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
+    const graph::Graph& graph = network.graph;
+    const graph::Graph simplified = simplify(graph);
+    requireStreamable(simplified);
+
+    const auto plan = std::make_shared<runtime::Plan>();
+    runtime::PlanFacts& facts = plan->facts;
+    facts.inputChannels = audioChannels(graph, graph.inputs, "input");
+    facts.outputChannels = audioChannels(graph, graph.outputs, "output");
+    const Dim outputLength = graph.shape(graph.outputs[0])[1];
+    if (graph.shape(graph.inputs[0])[1] != Dim::streamLength() || (outputLength - Dim::streamLength()).grows())
+        throw ModelError("the output has another sample rate than the input (" + outputLength.text() +
+                         " samples for T); end the network at the rate that it starts with");
+    facts.declaredDelaySamples = withinLatencyLimit(network.declaredDelay, "declared delay");
+    facts.alignmentSamples = withinLatencyLimit(network.alignment.value_or(alignmentOf(graph)), "alignment");
+
+    std::vector<NodeTiming> timings = traceTiming(graph, facts);
+    translateAndLink(lower(simplified), options, *plan);
+    facts.knobCount = static_cast<int>(plan->knobOffsets.size());
+    plan->outputSamplesForLength = [outputLength](int64_t length) { return std::max<int64_t>(outputLength.at(length), 0); };
+    plan->fingerprint = fingerprintOf(graph, runtime::hashBytes(std::to_string(facts.alignmentSamples)));
+    plan->startsSettled = network.start == graph::Start::Settled;
+    plan->poisonsScratch = options.poisonScratch;
+    return {plan, std::move(timings)};
+}
+
+} // namespace tactus::pulse

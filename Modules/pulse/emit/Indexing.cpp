@@ -1,0 +1,112 @@
+#include "pulse/emit/Indexing.h"
+
+#include "pulse/emit/Maps.h"
+#include "pulse/emit/Moves.h"
+
+#include <algorithm>
+
+namespace tactus::pulse {
+namespace {
+
+void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, const View& indices, const View& list, int axis,
+                 kernels::Function combine) {
+    const int64_t width = floatsPer(list.type);
+    std::vector<Loop> loops = loopsOver({list.withoutAxis(axis), table.withoutAxis(axis)});
+    const bool adjacent = !loops.empty() && !loops.back().perFrame && loops.back().strides == Extents{width, width};
+    const Loop lanes = takeLoop(loops, adjacent ? std::ssize(loops) - 1 : -1, 2);
+    const Dim& entries = list.shape[axis];
+    const Loop rows{entries.grows() ? 1 : entries.value(), entries.grows(), 1, {list.strides[axis], table.strides[axis]}};
+
+    linker.nest(loops, rows, {list, table}, [&](const Linker::Operands& at) {
+        kernels::Operand index = linker.operand(indices);
+        index.rowStride = linker.distance(indices, indices.strides[0]);
+        linker.addStep(kernel, kernels::Indexed{static_cast<int32_t>(table.shape[axis].value()),
+                                                static_cast<int32_t>(lanes.size * width), rows.count(), at[1], index, at[0],
+                                                combine, list.type == Type::Int});
+    });
+}
+
+/// Indices that are `first` plus nested, evenly spaced runs, as those of a sliced assignment are.
+struct Lattice {
+    int64_t first = 0;
+    Extents counts, steps; ///< outermost first
+};
+
+std::optional<Lattice> asLattice(const graph::Tensor& indices, int64_t size) {
+    Extents points;
+    for (const double index : indices.data) {
+        if (!(index >= static_cast<double>(-size) && index < static_cast<double>(size)))
+            return {};
+        points.push_back(static_cast<int64_t>(index) + (index < 0 ? size : 0));
+    }
+    Lattice lattice{points[0]};
+    for (int64_t reach = 0; points.size() > 1;) {
+        const int64_t step = points[1] - points[0];
+        size_t count = 2;
+        while (count < points.size() && points[count] - points[count - 1] == step)
+            ++count;
+        // Runs that overlap would write one place twice, and then the order would matter.
+        if (points.size() % count != 0 || step <= reach)
+            return {};
+        Extents starts;
+        for (size_t i = 0; i < points.size(); ++i) {
+            if (i % count == 0)
+                starts.push_back(points[i]);
+            else if (points[i] - points[i - 1] != step)
+                return {};
+        }
+        lattice.counts.insert(lattice.counts.begin(), static_cast<int64_t>(count));
+        lattice.steps.insert(lattice.steps.begin(), step);
+        reach += step * (static_cast<int64_t>(count) - 1);
+        points = std::move(starts);
+    }
+    return lattice;
+}
+
+/// `axis` is cut to size 1, and the lattice's axes are added at the end.
+View onLattice(const View& view, int axis, int64_t first, const Extents& counts, const Extents& steps) {
+    View result = view.sliced(axis, first, 1);
+    for (size_t i = 0; i < counts.size(); ++i) {
+        result.shape.emplace_back(counts[i]);
+        result.strides.push_back(view.strides[axis] * steps[i]);
+    }
+    return result;
+}
+
+} // namespace
+
+View emitGather(Program& program, const View& data, const View& indices, int axis, const Shape& shape) {
+    const Order natural = naturalOrder(data);
+    const View list = program.allocate(data.type, shape, withInnermost(natural, natural.back(), shape));
+    program.emit({data, indices}, {list}, [=](Linker& linker) {
+        linkIndexed(linker, kernels::erased<kernels::Indexed, kernels::gather>, data, indices, list, axis, {});
+    });
+    return list;
+}
+
+View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known, const View& updates,
+                 const graph::Scatter& scatter, bool inPlace) {
+    if (updates.isEmpty())
+        return data;
+    const int axis = scatter.axis;
+    const bool replaces = scatter.combine == graph::Function::Cast;
+    const auto lattice = known && replaces ? asLattice(*known, data.shape[axis].value()) : std::nullopt;
+    const View table = inPlace ? data : program.allocate(data.type, data.shape, naturalOrder(data));
+
+    std::vector<View> reads{data, updates};
+    if (!lattice)
+        reads.push_back(indices);
+    program.emit(reads, {table}, [=](Linker& linker) {
+        if (!inPlace)
+            linkCopy(linker, data, table);
+        if (lattice)
+            linkCopy(linker, onLattice(updates, axis, 0, lattice->counts, graph::rowMajorStrides(lattice->counts)),
+                     onLattice(table, axis, lattice->first, lattice->counts, lattice->steps));
+        else
+            linkIndexed(linker, kernels::erased<kernels::Indexed, kernels::scatter>, table, indices, updates, axis,
+                        kernelFunction(scatter.combine, Type::Float));
+    });
+    return table;
+}
+
+} // namespace tactus::pulse

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "graph/Ops.h"
+#include "kernels/Map.h"
+#include "pulse/program/Program.h"
+
+/// Elementwise operations and reductions.
+namespace tactus::pulse {
+
+/// The kernels' function for one of the graph's that gives `result`.
+kernels::Function kernelFunction(graph::Function function, Type result);
+
+/// Inputs have the rank of `shape`, and are broadcast to it.
+View emitMap(Program& program, kernels::Function function, std::vector<View> inputs, Type type, const Shape& shape);
+
+/// Sum, Mean, Product, Max or Min over axes that are neither time nor empty.
+View emitReduce(Program& program, View input, const graph::Reduce& reduce);
+
+} // namespace tactus::pulse

@@ -1,0 +1,303 @@
+#include "pulse/emit/Products.h"
+
+#include "pulse/emit/Moves.h"
+
+#include <algorithm>
+
+namespace tactus::pulse {
+
+using kernels::Lanes;
+
+/// The taps of a term that one cursor reaches.
+struct Reading {
+    size_t term;
+    View window;       ///< the output's axes, then one for each of the term's Taps
+    Extents tapOffsets; ///< in the window
+    Extents tapIndices; ///< in the term's weights
+};
+
+struct Product::Task {
+    Linear linear;
+    Lanes mode;
+    int laneAxis;
+    std::vector<Reading> readings;
+    View output;
+    std::optional<View> summand, sum;
+};
+
+namespace {
+
+// The choice of lanes is the same for every instruction set, so that checkpoints carry between machines.
+constexpr int64_t plannedLanes = 16;
+/// Taps that are further apart in time than this are read through cursors of their own, which keeps the mirror short.
+constexpr int64_t longestSharedSpan = 64;
+
+int64_t tapCount(const Linear::Term& term) {
+    int64_t count = 1;
+    for (const Linear::Taps& taps : term.taps)
+        count *= taps.count;
+    return count;
+}
+
+int64_t inputsPerGroup(const Linear& linear, const Linear::Term& term) {
+    return term.source.shape[linear.channelAxis].value() / term.groups;
+}
+
+bool isDepthwise(const Linear& linear) {
+    return !linear.weights && linear.channels() > 1 && std::ranges::all_of(linear.terms, [&](const Linear::Term& term) {
+        return term.groups == linear.channels() && inputsPerGroup(linear, term) == 1;
+    });
+}
+
+/// Roughly the multiply-add slots of one pulse, copies included.
+double costOf(const Program& program, const Linear& linear, Lanes mode, int laneAxis) {
+    const Extents extents = pulseExtents(linear.shape);
+    const auto channels = static_cast<double>(linear.channels()), elements = static_cast<double>(graph::elementCount(extents));
+    const double vectors = elements / static_cast<double>(extents[laneAxis]) *
+                           static_cast<double>((extents[laneAxis] + plannedLanes - 1) / plannedLanes);
+    double cost = 0;
+    auto chargeCopy = [&](const View& view) {
+        if (!view.isAdjacentAlong(laneAxis) && program.buffers[view.buffer].level >= Level::Stream)
+            cost += 50 + 0.8 * static_cast<double>(graph::elementCount(pulseExtents(view.shape)));
+    };
+    for (const std::optional<View>& operand : {linear.addend, linear.factor, linear.residual})
+        if (operand)
+            chargeCopy(*operand);
+
+    double narrowestPanel = 8;
+    for (const Linear::Term& term : linear.terms) {
+        const double groupChannels = channels / static_cast<double>(term.groups);
+        double inputs = static_cast<double>(inputsPerGroup(linear, term) * tapCount(term));
+        if (mode == Lanes::Channels)
+            inputs *= std::max(1.0, std::min(channels, 4.0 * plannedLanes) / groupChannels);
+        else
+            chargeCopy(term.source);
+        narrowestPanel = std::min(narrowestPanel, groupChannels);
+        // With few rows to a tile, loads are the limit.
+        const double rows = mode == Lanes::Positions ? groupChannels : elements / channels;
+        cost += vectors * inputs * (mode == Lanes::Depthwise ? 1.5 : rows < 4 ? 2 : mode == Lanes::Channels ? 1.2 : 1);
+    }
+    const double panelRuns = mode == Lanes::Positions ? elements / static_cast<double>(extents[laneAxis]) / narrowestPanel : 1;
+    return cost + 40 * panelRuns + vectors * (linear.activation >= kernels::Activation::Tanh ? 14 : 2);
+}
+
+std::pair<Lanes, int> cheapestLanes(const Program& program, const Linear& linear, bool wantsChannelsAdjacent) {
+    std::pair best{Lanes::Channels, linear.channelAxis};
+    double least = costOf(program, linear, best.first, best.second);
+    auto consider = [&](Lanes mode, int axis, double penalty) {
+        if (const double cost = costOf(program, linear, mode, axis) + penalty; cost < least)
+            least = cost, best = {mode, axis};
+    };
+    if (isDepthwise(linear))
+        consider(Lanes::Depthwise, linear.channelAxis, 0);
+    const auto elements = static_cast<double>(graph::elementCount(pulseExtents(linear.shape)));
+    for (int axis = 0; axis < std::ssize(linear.shape) && !linear.weights; ++axis)
+        if (axis != linear.channelAxis && pulseExtent(linear.shape[axis]) > 1 &&
+            std::ranges::all_of(linear.terms, [&](const Linear::Term& term) { return term.steps[axis] == 1; }))
+            consider(Lanes::Positions, axis, wantsChannelsAdjacent && linear.channels() > 1 ? elements : 0);
+    return best;
+}
+
+void addReadings(Product::Task& task, size_t termIndex) {
+    const Linear& linear = task.linear;
+    const Linear::Term& term = linear.terms[termIndex];
+    View window = term.source;
+    int splitAxis = -1;
+    Extents counts;
+    for (const Linear::Taps& taps : term.taps) {
+        if (term.source.shape[taps.axis].grows() && taps.dilation > 1 && (taps.count - 1) * taps.dilation > longestSharedSpan)
+            splitAxis = window.rank();
+        window.shape.emplace_back(taps.count);
+        window.strides.push_back(term.source.strides[taps.axis] * taps.dilation);
+        counts.push_back(taps.count);
+    }
+    const int rank = term.source.rank();
+    for (int axis = 0; axis < rank; ++axis)
+        if (axis != linear.channelAxis)
+            window = window.sliced(axis, 0, linear.shape[axis], term.steps[axis]);
+
+    const size_t first = task.readings.size();
+    for (int64_t part = 0; part < (splitAxis < 0 ? 1 : counts[splitAxis - rank]); ++part)
+        task.readings.push_back({termIndex, splitAxis < 0 ? window : window.sliced(splitAxis, part, 1)});
+    Extents tap(counts.size(), 0);
+    int64_t index = 0;
+    do {
+        Reading& reading = task.readings[first + (splitAxis < 0 ? 0 : tap[splitAxis - rank])];
+        int64_t offset = 0;
+        for (int axis = rank; axis < window.rank(); ++axis)
+            offset += axis == splitAxis ? 0 : tap[axis - rank] * window.strides[axis];
+        reading.tapOffsets.push_back(offset);
+        reading.tapIndices.push_back(index++);
+    } while (graph::nextIndex(tap, counts));
+}
+
+/// Packs the weights and input offsets of some adjacent output channels.
+class PanelPacker {
+public:
+    PanelPacker(Linker& into, const Product::Task& of, const kernels::PanelLayout& layout, int64_t firstChannel, int64_t channels)
+        : linker(into), task(of), first(firstChannel), count(channels),
+          stride((channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple),
+          run(layout.runnerFor(static_cast<int>(channels))) {
+        addRow([&](int64_t channel) { return task.linear.biases[channel]; });
+        addRow([&](int64_t channel) { return task.linear.slopes.empty() ? 0 : task.linear.slopes[channel]; });
+    }
+
+    void addReading(const Reading& reading, kernels::Operand input) {
+        const Linear& linear = task.linear;
+        const Linear::Term& term = linear.terms[reading.term];
+        const int64_t taps = tapCount(term), groupInputs = inputsPerGroup(linear, term), groupOutputs = linear.channels() / term.groups;
+        const bool depthwise = task.mode == Lanes::Depthwise;
+        const int64_t begin = first / groupOutputs * groupInputs;
+        const int64_t end = depthwise ? begin + 1 : ((first + count - 1) / groupOutputs + 1) * groupInputs;
+
+        std::vector<int32_t> offsets;
+        for (int64_t in = begin; in < end; ++in)
+            for (size_t tap = 0; tap < reading.tapOffsets.size(); ++tap) {
+                const int64_t firstReader = in / groupInputs * groupOutputs, column = in % groupInputs * taps + reading.tapIndices[tap];
+                const auto weightOf = [&](int64_t out) {
+                    const bool reads = depthwise || (out >= firstReader && out < firstReader + groupOutputs);
+                    return reads ? term.weights[out * groupInputs * taps + column] : 0;
+                };
+                if (linear.weights || addRowUnlessZero(weightOf))
+                    offsets.push_back(linker.distance(reading.window, in * reading.window.strides[linear.channelAxis] + reading.tapOffsets[tap]));
+            }
+        if (!offsets.empty())
+            terms.push_back({input, static_cast<int32_t>(offsets.size()), linker.arena().keepAll(offsets).data()});
+    }
+
+    kernels::Panel finish() {
+        return {static_cast<int32_t>(first), static_cast<int32_t>(count), linker.arena().keepAll(terms),
+                linker.arena().keepAll(weights, runtime::Arena::cacheLineBytes).data(), run};
+    }
+
+private:
+    template <class ValueOf>
+    void addRow(ValueOf valueOf) {
+        for (int64_t i = 0; i < stride; ++i)
+            weights.push_back(i < count ? static_cast<float>(valueOf(first + i)) : 0);
+    }
+
+    template <class ValueOf>
+    bool addRowUnlessZero(ValueOf valueOf) {
+        addRow(valueOf);
+        const bool needed = std::any_of(weights.end() - stride, weights.end(), [](float weight) { return weight != 0; });
+        if (!needed)
+            weights.resize(weights.size() - stride);
+        return needed;
+    }
+
+    Linker& linker;
+    const Product::Task& task;
+    int64_t first, count, stride;
+    decltype(kernels::Panel::run) run;
+    std::vector<float> weights;
+    std::vector<kernels::Term> terms;
+};
+
+/// Panels are as even as they can be, and with positions in the lanes none crosses a group.
+std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task, std::span<const kernels::Operand> inputs) {
+    const kernels::PanelLayout layout = kernels::panelLayout(linker.instructionSet(), task.mode);
+    const int64_t channels = task.linear.channels();
+    const int64_t groups = task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
+    const int64_t groupChannels = channels / groups, units = (groupChannels + layout.channelMultiple - 1) / layout.channelMultiple;
+    const int64_t count = (groupChannels + layout.mostChannels - 1) / layout.mostChannels;
+
+    std::vector<kernels::Panel> panels;
+    for (int64_t group = 0; group < groups; ++group)
+        for (int64_t i = 0; i < count; ++i) {
+            const int64_t begin = units * i / count * layout.channelMultiple;
+            const int64_t end = std::min(groupChannels, units * (i + 1) / count * layout.channelMultiple);
+            PanelPacker packer(linker, task, layout, group * groupChannels + begin, end - begin);
+            for (size_t r = 0; r < task.readings.size(); ++r)
+                packer.addReading(task.readings[r], inputs[r]);
+            panels.push_back(packer.finish());
+        }
+    return panels;
+}
+
+void linkProduct(Linker& linker, const Product::Task& task) {
+    const Linear& linear = task.linear;
+    kernels::Product product{};
+    const std::pair<const std::optional<View>&, kernels::Product::Optional&> extras[] = {
+        {linear.addend, product.addend}, {linear.factor, product.factor}, {linear.residual, product.residual},
+        {task.summand, product.summand}, {task.sum, product.sum},         {linear.weights, product.weights}};
+
+    std::vector<View> views{task.output};
+    for (const Reading& reading : task.readings)
+        views.push_back(reading.window);
+    for (const auto& extra : extras)
+        if (extra.first)
+            views.push_back(*extra.first);
+    std::vector<View> positions = views;
+    positions[0].shape[linear.channelAxis] = 1;
+    std::vector<Loop> loops = loopsOver(positions);
+
+    // Run-time weights must stay the same from one position of a tile to the next.
+    const auto tileable = [&](const Loop& loop) { return linear.weights && loop.strides.back() != 0 ? 0 : loop.extent; };
+    const auto longest = std::ranges::max_element(loops, {}, tileable);
+    const bool inLanes = task.mode == Lanes::Positions;
+    const Loop along = takeLoop(loops, inLanes ? std::ssize(loops) - 1 : longest != loops.end() && tileable(*longest) ? longest - loops.begin() : -1, views.size());
+    Loop rows = along;
+    for (size_t i = 0; i < views.size() && inLanes; ++i)
+        rows.strides[i] = views[i].strides[linear.channelAxis];
+    if (linear.weights)
+        rows.strides.back() = linear.weights->strides.back();
+
+    linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
+        product.panels = linker.arena().keepAll(packPanels(linker, task, std::span(at).subspan(1)));
+        product.positions = along.count();
+        product.mayOverwriteLanes = inLanes && linear.shape[task.laneAxis].grows();
+        product.activation = linear.activation;
+        product.output = at[0];
+        size_t next = 1 + task.readings.size();
+        for (const auto& extra : extras)
+            if (extra.first)
+                extra.second = {at[next++], true};
+        linker.addStep(kernels::erased<kernels::Product, kernels::product>, product);
+    });
+}
+
+} // namespace
+
+Product::Product(Program& program, Linear toEmit, bool wantsChannelsAdjacent) {
+    const auto [mode, laneAxis] = cheapestLanes(program, toEmit, wantsChannelsAdjacent);
+    task = std::make_shared<Task>(Task{std::move(toEmit), mode, laneAxis});
+    Linear& linear = task->linear;
+    const Order order = withInnermost(withInnermost(linear.terms[0].source.order(), linear.channelAxis, linear.shape), laneAxis, linear.shape);
+
+    std::vector<View> reads;
+    for (size_t index = 0; index < linear.terms.size(); ++index) {
+        View& source = linear.terms[index].source;
+        // A window of taps over what is the same at every moment needs more than one pulse of it.
+        if (mode != Lanes::Channels && source.strides[laneAxis] == 0 && source.shape[laneAxis].grows())
+            source = copyOf(program, source, order);
+        else if (mode != Lanes::Channels)
+            source = adjacentAlong(program, source, laneAxis, order);
+        addReadings(*task, index);
+    }
+    for (const Reading& reading : task->readings)
+        reads.push_back(reading.window);
+    for (std::optional<View>* operand : {&linear.addend, &linear.factor, &linear.residual, &linear.weights})
+        if (*operand) {
+            *operand = adjacentAlong(program, **operand, laneAxis, operand == &linear.weights ? (*operand)->order() : order);
+            reads.push_back(**operand);
+        }
+    task->output = program.allocate(Type::Float, linear.shape, order);
+    operation = program.emit(reads, {task->output}, [shared = task](Linker& linker) { linkProduct(linker, *shared); });
+}
+
+const View& Product::output() const {
+    return task->output;
+}
+
+std::optional<View> Product::addSum(Program& program, const View& summand) {
+    if (task->sum || summand.shape != task->output.shape || !summand.isAdjacentAlong(task->laneAxis))
+        return {};
+    const View sum = program.allocate(Type::Float, summand.shape, withInnermost(task->output.order(), task->laneAxis, summand.shape));
+    if (!program.extend(*operation, summand, sum))
+        return {};
+    task->summand = summand;
+    return task->sum = sum;
+}
+
+} // namespace tactus::pulse

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "kernels/Product.h"
+#include "pulse/program/Program.h"
+
+namespace tactus::pulse {
+
+/// A convolution or matrix product that is not yet emitted, with all that has been fused into it. Every
+/// view has the output's axes; a source's channel axis holds its input channels.
+struct Linear {
+    struct Taps {
+        int axis;
+        int64_t count, dilation;
+    };
+    struct Term {
+        View source;
+        Extents steps; ///< in the source, from one output position to the next
+        std::vector<Taps> taps;
+        int64_t groups = 1;
+        std::vector<double> weights; ///< [output channel][input channel of its group][taps...]
+    };
+
+    Shape shape;
+    int channelAxis = 0;
+    std::vector<Term> terms;
+    /// In place of the one term's constant weights; an extra last axis runs over the input channels.
+    std::optional<View> weights;
+    std::vector<double> biases, slopes;
+    kernels::Activation activation = kernels::Activation::None;
+    std::optional<View> addend, factor, residual;
+
+    int64_t channels() const { return shape[channelAxis].value(); }
+};
+
+/// A Linear that has been emitted.
+class Product {
+public:
+    /// `wantsChannelsAdjacent` says that the output would otherwise have to be copied.
+    Product(Program& program, Linear linear, bool wantsChannelsAdjacent);
+
+    const View& output() const;
+    /// `summand` plus the output, made by the same kernel, if that is still possible.
+    std::optional<View> addSum(Program& program, const View& summand);
+
+    struct Task;
+
+private:
+    std::shared_ptr<Task> task;
+    std::shared_ptr<Operation> operation;
+};
+
+} // namespace tactus::pulse

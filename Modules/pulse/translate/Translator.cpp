@@ -1,0 +1,308 @@
+#include "pulse/translate/Translator.h"
+
+#include "pulse/Streamable.h"
+#include "pulse/emit/Edges.h"
+#include "pulse/emit/Indexing.h"
+#include "pulse/emit/Maps.h"
+#include "pulse/emit/Moves.h"
+#include "pulse/translate/Linear.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tactus::pulse {
+namespace {
+
+using kernels::Activation;
+using kernels::Function;
+
+bool computes(const graph::Node& node, graph::Function function) {
+    const auto* op = std::get_if<graph::Elementwise>(&node.op);
+    return op && op->function == function;
+}
+
+} // namespace
+
+std::vector<View> Translator::translate(Program& program, const graph::Graph& graph, const std::vector<View>& inputs) {
+    Translator translator(program, graph);
+    for (size_t i = 0; i < inputs.size(); ++i)
+        translator.values[graph.inputs[i]].view = inputs[i];
+    for (size_t index = 0; index < graph.nodes.size(); ++index)
+        if (!translator.absorbed[index])
+            blaming(graph.nodes[index].origin, [&] { translator.translate(graph.nodes[index]); });
+    return translator.viewsOf(graph.outputs);
+}
+
+Translator::Translator(Program& into, const graph::Graph& source)
+    : program(into), graph(source), values(source.facts.size()), absorbed(source.nodes.size()) {
+    for (const Node& node : graph.nodes)
+        for (const Wire input : node.inputs)
+            values[input].readers.push_back(&node);
+    for (const Wire output : graph.outputs)
+        values[output].readers.push_back(nullptr);
+    for (Value& value : values)
+        value.usesLeft = static_cast<int>(value.readers.size());
+    findFormulas();
+    findStacks();
+}
+
+void Translator::findFormulas() {
+    for (const Node& node : graph.nodes) {
+        const auto* op = std::get_if<graph::Elementwise>(&node.op);
+        if (!op)
+            continue;
+        const Type type = graph.type(node.outputs[0]);
+        Formula& formula = formulas[&node] = {kernelFunction(op->function, type), node.inputs};
+        if (type != Type::Float || node.inputs.size() != 2)
+            continue;
+        const graph::Tensor* exponent = graph.constant(node.inputs[1]);
+        if (formula.function == Function::Pow && exponent &&
+            std::ranges::all_of(exponent->data, [](double value) { return value != std::floor(value); }))
+            formula.function = Function::FractionalPow;
+
+        for (size_t i = 0; i < 2 && formula.inputs == node.inputs; ++i) {
+            const Wire inner = node.inputs[i], other = node.inputs[1 - i];
+            const Node& before = graph.producer(inner);
+            if (values[inner].readers.size() != 1)
+                continue;
+            if (formula.function == Function::Mul && computes(before, graph::Function::Sigmoid) && before.inputs[0] == other) {
+                formula = {Function::Silu, {other}};
+                std::erase(values[other].readers, &before);
+                --values[other].usesLeft;
+            } else if (formula.function == Function::Add && computes(before, graph::Function::Mul) &&
+                       formulas[&before].function == Function::Mul && graph.shape(inner) == shapeOf(node)) {
+                formula = {Function::MulAdd, {before.inputs[0], before.inputs[1], other}};
+            } else {
+                continue;
+            }
+            absorbed[graph.facts[inner].producer] = true;
+        }
+    }
+}
+
+void Translator::translate(const Node& node) {
+    const bool isEmpty = std::ranges::any_of(shapeOf(node), [](const Dim& size) { return size == 0; });
+    if (isEmpty && node.outputs.size() == 1 && !node.inputs.empty())
+        give(node, program.allocate(graph.type(node.outputs[0]), shapeOf(node), rowMajor(static_cast<int>(shapeOf(node).size()))));
+    else
+        std::visit([&](const auto& op) { visit(node, op); }, node.op);
+    const auto formula = formulas.find(&node);
+    for (const Wire input : formula != formulas.end() ? formula->second.inputs : node.inputs)
+        if (--values[input].usesLeft == 0)
+            values[input] = {};
+}
+
+const View& Translator::viewOf(Wire wire, bool wantsChannelsAdjacent) {
+    Value& value = values[wire];
+    if (value.pending) {
+        value.product.emplace(program, *std::exchange(value.pending, {}), wantsChannelsAdjacent);
+        value.view = value.product->output();
+    } else if (!value.view) {
+        value.view = program.constant(*graph.constant(wire));
+    }
+    return *value.view;
+}
+
+std::vector<View> Translator::viewsOf(const std::vector<Wire>& wires) {
+    std::vector<View> views(wires.size());
+    std::ranges::transform(wires, views.begin(), [&](Wire wire) { return viewOf(wire); });
+    return views;
+}
+
+Linear* Translator::fusable(Wire wire) {
+    Value& value = values[wire];
+    return value.pending && value.readers.size() == 1 ? &*value.pending : nullptr;
+}
+
+void Translator::give(const Node& node, const std::vector<View>& views) {
+    for (size_t i = 0; i < views.size(); ++i)
+        if (!values[node.outputs[i]].readers.empty())
+            values[node.outputs[i]].view = views[i];
+}
+
+void Translator::handOn(Wire from, const Node& to) {
+    Linear linear = *std::exchange(values[from].pending, {});
+    linear.shape = shapeOf(to);
+    give(to, std::move(linear));
+}
+
+/// Fuses `function(linear, other)`; `other` is -1 for a function of one input.
+bool Translator::fuse(Linear& linear, Function function, Wire other, const Node& node) {
+    if (!hasElementsOf(linear, shapeOf(node)))
+        return false;
+    const graph::Tensor* constant = other < 0 ? nullptr : graph.constant(other);
+    const auto each = constant ? perChannel(linear, *constant) : std::nullopt;
+    const auto gates = [](const Node* reader) { return reader && computes(*reader, graph::Function::Mul); };
+    switch (function) {
+    case Function::Tanh:
+        return fuseActivation(linear, Activation::Tanh);
+    case Function::Silu:
+        return fuseActivation(linear, Activation::Silu);
+    case Function::Sigmoid:
+        return std::ranges::all_of(values[node.outputs[0]].readers, gates) && fuseActivation(linear, Activation::Gate);
+    case Function::PRelu:
+        return each && fuseActivation(linear, Activation::PRelu, *each);
+    case Function::Max:
+        return each && std::ranges::count(*each, 0.0) == std::ssize(*each) && fuseActivation(linear, Activation::PRelu, *each);
+    case Function::Mul:
+        if (each && fuseScale(linear, *each))
+            return true;
+        return canFuseMul(linear) && (fuseMul(linear, viewOf(other)), true);
+    case Function::Add:
+        if (each && fuseBias(linear, *each))
+            return true;
+        if (const Linear* twin = fusable(other); twin && hasElementsOf(*twin, shapeOf(node)) && canFuseSum(linear, *twin)) {
+            fuseSum(linear, *std::exchange(values[other].pending, {}));
+            return true;
+        }
+        return canFuseAdd(linear) && (fuseAdd(linear, viewOf(other)), true);
+    default:
+        return false;
+    }
+}
+
+/// If either input's Linear takes the operation, the node's output gets that Linear.
+bool Translator::fuseBinary(const Node& node, Function function, Wire a, Wire b) {
+    const bool commutes = function == Function::Add || function == Function::Mul || function == Function::Max;
+    // The later product goes first, since the other input is likelier to be ready for it.
+    if (commutes && fusable(b) && (!fusable(a) || b > a))
+        std::swap(a, b);
+    for (int attempt = 0; attempt < (commutes ? 2 : 1); ++attempt, std::swap(a, b))
+        if (Linear* linear = fusable(a); linear && fuse(*linear, function, b, node)) {
+            handOn(a, node);
+            return true;
+        }
+    return false;
+}
+
+void Translator::visit(const Node& node, const graph::Elementwise&) {
+    const auto& [function, in] = formulas.at(&node);
+    const Wire result = node.outputs[0];
+    if (function == Function::MulAdd) {
+        // The product stands on the node's own wire until the sum is made of it.
+        if (fuseBinary(node, Function::Mul, in[0], in[1])) {
+            if (!fuse(*values[result].pending, Function::Add, in[2], node))
+                give(node, emitMap(program, Function::Add, viewsOf({result, in[2]}), Type::Float, shapeOf(node)));
+            return;
+        }
+    } else if (in.size() == 1) {
+        if (Linear* linear = fusable(in[0]); linear && fuse(*linear, function, -1, node))
+            return handOn(in[0], node);
+    } else if (in.size() == 2 && fuseBinary(node, function, in[0], in[1])) {
+        return;
+    }
+
+    const std::vector<View> views = viewsOf(in);
+    for (size_t i = 0; i < 2 && function == Function::Add && views[0].shape == views[1].shape; ++i)
+        if (auto& product = values[in[i]].product)
+            if (const auto sum = product->addSum(program, views[1 - i]))
+                return give(node, *sum);
+    give(node, emitMap(program, function, views, graph.type(result), shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Transpose& op) {
+    if (Linear* linear = fusable(node.inputs[0])) {
+        transpose(*linear, op.order);
+        return handOn(node.inputs[0], node);
+    }
+    give(node, viewOf(node.inputs[0]).transposed(op.order));
+}
+
+void Translator::visit(const Node& node, const graph::Reshape&) {
+    if (Linear* linear = fusable(node.inputs[0]); linear && reshape(*linear, shapeOf(node)))
+        return handOn(node.inputs[0], node);
+    give(node, reshape(program, viewOf(node.inputs[0], true), shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Broadcast&) {
+    give(node, viewOf(node.inputs[0]).broadcastTo(shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Slice& op) {
+    const Value& input = values[node.inputs[0]];
+    const Dim count = shapeOf(node)[op.axis];
+    // A product that is only read in parts, as for a gate, becomes one product for each part.
+    Dim taken = 0;
+    const auto takesPart = [&](const Node* reader) {
+        const auto* part = reader ? std::get_if<graph::Slice>(&reader->op) : nullptr;
+        return part && part->axis == op.axis && canSlice(*input.pending, *part) && (taken = taken + shapeOf(*reader)[op.axis], true);
+    };
+    if (input.pending && std::ranges::all_of(input.readers, takesPart) &&
+        (input.readers.size() == 1 || (op.axis == input.pending->channelAxis && taken.value() <= input.pending->channels()))) {
+        Linear part = *input.pending;
+        slice(part, op, count);
+        return give(node, std::move(part));
+    }
+    give(node, viewOf(node.inputs[0]).sliced(op.axis, op.begin.value(), count, op.step));
+}
+
+void Translator::visit(const Node& node, const graph::Concat& op) {
+    const std::vector<Wire>& in = node.inputs;
+    if (!shapeOf(node)[op.axis].grows())
+        return give(node, concatenate(program, viewsOf(in), op.axis, shapeOf(node)));
+    const graph::Tensor* before = graph.constant(in.front());
+    give(node, encloseAlongTime(program, before, viewOf(in[before ? 1 : 0]), graph.constant(in.back()), shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Pad& op) {
+    give(node, padAlongTime(program, viewOf(node.inputs[0]), op, shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Window& op) {
+    give(node, viewOf(node.inputs[0]).windowed(op.axis, shapeOf(node)[op.axis], op.shift, op.size, op.stride));
+}
+
+void Translator::visit(const Node& node, const graph::Conv& op) {
+    give(node, convolution(viewOf(node.inputs[0]), *graph.constant(node.inputs[1]), op, shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::MatMul&) {
+    for (const bool left : {false, true}) {
+        const graph::Tensor* weights = graph.constant(node.inputs[left ? 0 : 1]);
+        if (weights && weights->shape.back() * weights->shape.end()[-2] == std::ssize(weights->data))
+            return give(node, matrixProduct(viewOf(node.inputs[left ? 1 : 0]), *weights, left, shapeOf(node)));
+    }
+    const std::vector<View> factors = viewsOf(node.inputs);
+    give(node, matrixProduct(factors[0], factors[1], shapeOf(node)));
+}
+
+void Translator::visit(const Node& node, const graph::Reduce& op) {
+    give(node, emitReduce(program, viewOf(node.inputs[0]), op));
+}
+
+void Translator::visit(const Node& node, const graph::Gather& op) {
+    const std::vector<View> in = viewsOf(node.inputs);
+    give(node, emitGather(program, in[0], in[1], op.axis, shapeOf(node)));
+}
+
+/// Whether the wire's elements are distinct places that nothing will read after the present node.
+bool Translator::mayOverwrite(Wire wire) {
+    for (Wire other = 0; other < std::ssize(values); ++other)
+        if (values[other].pending)
+            viewOf(other);
+    const View& view = viewOf(wire);
+    int64_t covered = floatsPer(view.type);
+    const Order order = view.order();
+    for (auto axis = order.rbegin(); axis != order.rend() && program.belongsToBody(view.buffer); ++axis) {
+        if (view.shape[*axis] != 1 && std::abs(view.strides[*axis]) < covered)
+            return false;
+        covered += std::abs(view.strides[*axis]) * (view.shape[*axis].value() - 1);
+    }
+    const auto sharesBuffer = [&](const Value& value) { return value.view && value.view->buffer == view.buffer; };
+    return program.belongsToBody(view.buffer) && values[wire].usesLeft == 1 && std::ranges::count_if(values, sharesBuffer) == 1;
+}
+
+void Translator::visit(const Node& node, const graph::Scatter& op) {
+    const std::vector<View> in = viewsOf(node.inputs);
+    give(node, emitScatter(program, in[0], in[1], graph.constant(node.inputs[1]), in[2], op, mayOverwrite(node.inputs[0])));
+}
+
+void Translator::visit(const Node&, const graph::ConvTranspose&) {
+    throw std::logic_error("a transposed convolution was not lowered");
+}
+
+void Translator::visit(const Node&, const graph::Dft&) {
+    throw std::logic_error("a Fourier transform was not lowered");
+}
+
+} // namespace tactus::pulse
