@@ -30,7 +30,8 @@ HWY_INLINE Vec exponential(Vec x) {
 }
 
 HWY_INLINE Vec logarithm(Vec x) {
-    const Vec outside = hn::IfThenElse(x == splat(0), splat(-infinity), hn::IfThenElse(x < splat(0), splat(notANumber), x));
+    const Vec outside =
+        hn::IfThenElse(x == splat(0), splat(-infinity), hn::IfThenElse(x < splat(0), splat(notANumber), x));
     return hn::IfThenElse(hn::And(x > splat(0), x < splat(infinity)), hn::Log(Tag(), x), outside);
 }
 
@@ -131,8 +132,9 @@ Kernel among(Function wanted) {
 
 Kernel vectorKernel(Function function) {
     using enum Function;
-    return among<Identity, NonZero, Abs, Floor, Ceil, Round, Sqrt, Exp, Log, Sin, Cos, Atan, Tanh, Sigmoid, Silu, Softplus,
-                 Erf, Add, Sub, Mul, Div, FractionalPow, Min, Max, PRelu, Equal, Less, LessOrEqual, Select, MulAdd>(function);
+    return among<Identity, NonZero, Abs, Floor, Ceil, Round, Sqrt, Exp, Log, Sin, Cos, Atan, Tanh, Sigmoid, Silu,
+                 Softplus, Erf, Add, Sub, Mul, Div, FractionalPow, Min, Max, PRelu, Equal, Less, LessOrEqual, Select,
+                 MulAdd>(function);
 }
 
 } // namespace tactus::kernels::HWY_NAMESPACE

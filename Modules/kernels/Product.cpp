@@ -47,8 +47,7 @@ private:
     static constexpr bool positionsInLanes = mode == Lanes::Positions;
     static constexpr int panelStride = positionsInLanes ? Rows : Vectors * lanes;
 
-#define TACTUS_EACH_SUM                                                                                                \
-    TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
+#define TACTUS_EACH_SUM TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
 
     HWY_INLINE Tile(const Panel& panel, int position)
         : firstRow(positionsInLanes ? panel.firstChannel : position),
@@ -168,7 +167,8 @@ HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Cont
     if constexpr (mode == Lanes::Positions)
         coverLanes<Size, std::min(mostVectors, accumulators / Size)>(product, panel, context, 0, end);
     else
-        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, accumulators / Size), Size>(product, panel, context, 0, end);
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, accumulators / Size), Size>(product, panel, context,
+                                                                                              0, end);
 }
 
 template <Lanes mode, int... Indices>

@@ -68,15 +68,16 @@ private:
         return hn::AndNot(hn::FirstN(Tag(), std::clamp(first, 0, lanes)), hn::FirstN(Tag(), std::clamp(end, 0, lanes)));
     }
 
-    HWY_INLINE void start(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block& block, ptrdiff_t step,
-                          int unit) {
+    HWY_INLINE void start(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block& block,
+                          ptrdiff_t step, int unit) {
         const auto inFirstLayer = hn::FirstN(Tag(), std::clamp(task.unitsPerLayer - unit, 0, lanes));
         const ptrdiff_t first = step * task.gates.rowStride + (unit < task.unitsPerLayer ? unit : 0);
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 4; ++s) {
             Vec sum = s < sumCount ? load(block.weights + s * lanes) : splat(0);
             if (lstm || s != 2) {
                 const int gateIndex = lstm ? s : std::min(s, 2);
-                const Vec input = hn::IfThenElseZero(inFirstLayer, load(rows[r].gates + first + gateIndex * task.unitsPerLayer));
+                const Vec input =
+                    hn::IfThenElseZero(inFirstLayer, load(rows[r].gates + first + gateIndex * task.unitsPerLayer));
                 sum = hn::MulAdd(input, splat(gateIndex == 2 ? 1.0f : 0.5f), sum);
             }
             TACTUS_UNROLL for (int chain = 0; chain < chains; ++chain) sums[r][s][chain] = chain == 0 ? sum : splat(0);
@@ -111,7 +112,7 @@ private:
 
     /// A sigmoid is (1 + tanh(x / 2)) / 2. Each factor that is ready early goes into a tanh's scale.
     HWY_INLINE void update(int r, Vec& h, Vec& c) const {
-        
+
         const Vec half = splat(0.5f);
         if constexpr (lstm) {
             const Vec halfCandidate = tanh<true>(total(r, 2), half), input = tanh<true>(total(r, 0));
@@ -137,7 +138,8 @@ HWY_FLATTEN void recur(const void* arguments, const Context& context) noexcept {
         Context stream = context;
         stream.memory = index < batch ? context.memory : context.twin;
         const ptrdiff_t b = index < batch ? index : index - batch;
-        return Row{task.gates.in(stream) + b * task.gates.batchStride, task.output.in(stream) + b * task.output.batchStride,
+        return Row{task.gates.in(stream) + b * task.gates.batchStride,
+                   task.output.in(stream) + b * task.output.batchStride,
                    task.state.in(stream) + b * task.state.rowStride};
     };
     int index = 0;

@@ -21,8 +21,10 @@ constexpr float neutral = function == Function::Add   ? 0
 
 template <Function function, class V>
 HWY_INLINE V combine(V a, V b) {
-    return function == Function::Add ? a + b : function == Function::Mul ? a * b
-           : function == Function::Min ? hn::Min(a, b) : hn::Max(a, b);
+    return function == Function::Add   ? a + b
+           : function == Function::Mul ? a * b
+           : function == Function::Min ? hn::Min(a, b)
+                                       : hn::Max(a, b);
 }
 
 template <Function function, class D>
@@ -43,7 +45,8 @@ HWY_INLINE Vec combineVectors(const float* from, int count, ptrdiff_t stride) {
     if (count >= 8) {
         Vec chains[4] = {result, load(from + stride), load(from + 2 * stride), load(from + 3 * stride)};
         for (i = 4; i + 4 <= count; i += 4) {
-            TACTUS_UNROLL for (int j = 0; j < 4; ++j) chains[j] = combine<function>(chains[j], load(from + (i + j) * stride));
+            TACTUS_UNROLL for (int j = 0; j < 4; ++j) chains[j] =
+                combine<function>(chains[j], load(from + (i + j) * stride));
         }
         result = combine<function>(combine<function>(chains[0], chains[1]), combine<function>(chains[2], chains[3]));
     }
@@ -69,8 +72,8 @@ void reduce(const void* arguments, const Context& context) noexcept {
             *output = combineLanes<function>(Tag(), result) * task.scale;
         } else {
             for (int lane = 0; lane < count; lane += lanes)
-                store(combineVectors<function>(input + lane, task.count, task.stride) * splat(task.scale), output + lane,
-                      count - lane);
+                store(combineVectors<function>(input + lane, task.count, task.stride) * splat(task.scale),
+                      output + lane, count - lane);
         }
     }
 }

@@ -84,7 +84,8 @@ float* tableRow(const Indexed& task, const Context& context, ptrdiff_t i) {
     const double index = read(task.indices.in(context) + i * task.indices.rowStride, true);
     if (!(index >= -task.tableRows && index < task.tableRows))
         return nullptr;
-    return task.table.in(context) + (static_cast<ptrdiff_t>(index) + (index < 0 ? task.tableRows : 0)) * task.table.rowStride;
+    return task.table.in(context) +
+           (static_cast<ptrdiff_t>(index) + (index < 0 ? task.tableRows : 0)) * task.table.rowStride;
 }
 
 } // namespace
@@ -119,7 +120,8 @@ void scatter(const Indexed& task, const Context& context) {
             std::memcpy(to, from, task.lanes * sizeof(float));
         else if (to)
             for (int lane = 0; lane < task.lanes; lane += task.whole ? 2 : 1)
-                write(apply(task.combine, read(to + lane, task.whole), read(from + lane, task.whole), 0), to + lane, task.whole);
+                write(apply(task.combine, read(to + lane, task.whole), read(from + lane, task.whole), 0), to + lane,
+                      task.whole);
     }
 }
 

@@ -68,7 +68,8 @@ HWY_INLINE Vec tanh(Vec x, Vec scale = splat(1)) {
     Vec above = u + splat(p[3]), below = hn::MulAdd(u, splat(q[4]), splat(q[3]));
     if constexpr (soonest) {
         const Vec uu = u * u, factor = clamped * scale;
-        above = hn::MulAdd(hn::MulAdd(above, u, splat(p[2])), uu * factor, hn::MulAdd(u, splat(p[1]), splat(p[0])) * factor);
+        above = hn::MulAdd(hn::MulAdd(above, u, splat(p[2])), uu * factor,
+                           hn::MulAdd(u, splat(p[1]), splat(p[0])) * factor);
         return above / hn::MulAdd(hn::MulAdd(below, u, splat(q[2])), uu, hn::MulAdd(u, splat(q[1]), splat(q[0])));
     } else {
         TACTUS_UNROLL for (int power = 2; power >= 0; --power) {

@@ -31,7 +31,9 @@ int64_t withinLatencyLimit(int64_t samples, const std::string& what) {
 
 /// Of the weights, as float32, and of each node's operator and size. Names do not count.
 uint64_t fingerprintOf(const graph::Graph& graph, uint64_t hash) {
-    const auto add = [&](auto value) { hash = runtime::hashBytes({reinterpret_cast<const char*>(&value), sizeof value}, hash); };
+    const auto add = [&](auto value) {
+        hash = runtime::hashBytes({reinterpret_cast<const char*>(&value), sizeof value}, hash);
+    };
     for (const graph::Node& node : graph.nodes) {
         add(static_cast<uint8_t>(node.op.index()));
         add(graph::elementCount(graph::extentsAt(graph.shape(node.outputs[0]), limits::latencySamples)));
@@ -81,7 +83,9 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     std::vector<NodeTiming> timings = traceTiming(graph, facts);
     translateAndLink(lower(simplified), options, *plan);
     facts.knobCount = static_cast<int>(plan->knobOffsets.size());
-    plan->outputSamplesForLength = [outputLength](int64_t length) { return std::max<int64_t>(outputLength.at(length), 0); };
+    plan->outputSamplesForLength = [outputLength](int64_t length) {
+        return std::max<int64_t>(outputLength.at(length), 0);
+    };
     plan->fingerprint = fingerprintOf(graph, runtime::hashBytes(std::to_string(facts.alignmentSamples)));
     plan->startsSettled = network.start == graph::Start::Settled;
     plan->poisonsScratch = options.poisonScratch;

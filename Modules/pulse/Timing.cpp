@@ -40,21 +40,30 @@ struct Advance {
     Progress shifted(int64_t frames) const { return sliding(in, 1, -frames, -frames); }
 
     Progress operator()(const auto&) const { return in; }
-    Progress operator()(const Slice& op) const { return op.axis == time ? sliding(in, op.step, op.begin.value(), op.begin.value()) : in; }
+    Progress operator()(const Slice& op) const {
+        return op.axis == time ? sliding(in, op.step, op.begin.value(), op.begin.value()) : in;
+    }
     Progress operator()(const Pad& op) const { return op.axis == time ? shifted(op.before.value()) : in; }
-    Progress operator()(const Window& op) const { return op.axis == time ? sliding(in, op.shift, 0, (op.size - 1) * op.stride) : in; }
-    Progress operator()(const Conv& op) const { return time < 2 ? in : sliding(in, op.strides[time - 2], 0, span(op.dilations[time - 2])); }
+    Progress operator()(const Window& op) const {
+        return op.axis == time ? sliding(in, op.shift, 0, (op.size - 1) * op.stride) : in;
+    }
+    Progress operator()(const Conv& op) const {
+        return time < 2 ? in : sliding(in, op.strides[time - 2], 0, span(op.dilations[time - 2]));
+    }
     Progress operator()(const ConvTranspose& op) const {
         if (time < 2)
             return in;
-        return {in.ready * op.strides[time - 2], (in.touched - 1) * op.strides[time - 2] + span(op.dilations[time - 2]) + 1};
+        return {in.ready * op.strides[time - 2],
+                (in.touched - 1) * op.strides[time - 2] + span(op.dilations[time - 2]) + 1};
     }
     Progress operator()(const Concat& op) const {
         const Tensor* before = graph.constant(node.inputs[0]);
         return before && graph.shape(node.outputs[0])[op.axis].grows() ? shifted(before->shape[op.axis]) : in;
     }
     Progress operator()(const Reshape&) const {
-        const auto frameSize = [](const Shape& shape) { return elementCount(extentsAt({shape.begin() + timeAxis(shape) + 1, shape.end()}, 0)); };
+        const auto frameSize = [](const Shape& shape) {
+            return elementCount(extentsAt({shape.begin() + timeAxis(shape) + 1, shape.end()}, 0));
+        };
         const int64_t from = frameSize(graph.shape(node.inputs[0])), to = frameSize(graph.shape(node.outputs[0]));
         return from == to ? in : Progress{floorDivide(in.ready * from, to), ceil(divide(in.touched * from, to))};
     }
@@ -117,7 +126,8 @@ std::vector<NodeTiming> traceTiming(const Graph& graph, runtime::PlanFacts& fact
         }
         // The difference between two long inputs leaves out the edges.
         const int64_t stretch = out.ready.period() << 24;
-        const double work = (multiplyAdds(graph, node, 2 * stretch) - multiplyAdds(graph, node, stretch)) / static_cast<double>(stretch);
+        const double work = (multiplyAdds(graph, node, 2 * stretch) - multiplyAdds(graph, node, stretch)) /
+                            static_cast<double>(stretch);
         timings.push_back({index, samplesPerFrame, delay, delay - latest.value_or(0), work});
         facts.multiplyAddsPerSample += work;
         facts.recurrent = facts.recurrent || carriesState(graph, node);
@@ -125,7 +135,8 @@ std::vector<NodeTiming> traceTiming(const Graph& graph, runtime::PlanFacts& fact
 
     if (const auto& out = progress[graph.outputs[0]]) {
         for (int64_t length = 0; length < std::max(out->ready.period(), out->touched.period()); ++length)
-            facts.receptiveFieldSamples = std::max(facts.receptiveFieldSamples, out->touched.at(length + 1) - out->ready.at(length));
+            facts.receptiveFieldSamples =
+                std::max(facts.receptiveFieldSamples, out->touched.at(length + 1) - out->ready.at(length));
         facts.tailSamples = std::max<int64_t>(0, greatest(out->touched - samples) + facts.alignmentSamples);
     }
     return timings;

@@ -46,7 +46,9 @@ uint64_t hashBytes(std::string_view bytes, uint64_t hash) {
 }
 
 std::string encodeCheckpoint(const Snapshot& snapshot, uint64_t fingerprint) {
-    const Header header{currentVersion, fingerprint, snapshot.inputSamples,
+    const Header header{currentVersion,
+                        fingerprint,
+                        snapshot.inputSamples,
                         {snapshot.knobs.size(), snapshot.history.size(), snapshot.output.size()}};
     std::string bytes(magic);
     append(bytes, &header, 1);

@@ -44,7 +44,9 @@ private:
     static constexpr int64_t notEnded = -1;
 
     float* memoryOf(int copy) const noexcept { return memory + ptrdiff_t{copy} * plan.memorySize; }
-    kernels::Context contextOf(int copy, int count) noexcept { return {memoryOf(copy), cursors.data(), count, nullptr}; }
+    kernels::Context contextOf(int copy, int count) noexcept {
+        return {memoryOf(copy), cursors.data(), count, nullptr};
+    }
     size_t historySize() const noexcept;
     void runOnEach(std::span<const Step> steps) noexcept;
     void applyKnobs() noexcept;

@@ -13,20 +13,25 @@ int32_t Tape::offsetOf(int64_t element) const noexcept {
 
 void Tape::copyColumns(const kernels::Context& context, kernels::Kernel copy, int32_t from, int32_t to,
                        int32_t count) const noexcept {
-    const kernels::Map map{kernels::Function::Identity, {rows}, {count}, {{0, base + to, rowStride}, 1},
+    const kernels::Map map{kernels::Function::Identity,
+                           {rows},
+                           {count},
+                           {{0, base + to, rowStride}, 1},
                            {{{{0, base + from, rowStride}, 1}}}};
     copy(&map, context);
 }
 
 /// `index` counts the edge's own frames; `source` is the frame that is repeated or reflected.
-void Tape::writeEdgeFrame(float* memory, const Edge& edge, int64_t frame, int64_t index, int64_t source) const noexcept {
+void Tape::writeEdgeFrame(float* memory, const Edge& edge, int64_t frame, int64_t index,
+                          int64_t source) const noexcept {
     const int32_t to = offsetOf(frame * frameSize), from = offsetOf(source * frameSize);
     for (int64_t row = 0; row < rows; ++row) {
         float* ring = memory + row * rowStride;
         for (int32_t i = 0; i < frameSize; ++i) {
-            ring[to + i] = edge.mode == Edge::Mode::Value    ? edge.value
-                           : edge.mode == Edge::Mode::Frames ? edge.contents[(row * edge.frames + index) * frameSize + i]
-                                                             : ring[from + i];
+            ring[to + i] = edge.mode == Edge::Mode::Value ? edge.value
+                           : edge.mode == Edge::Mode::Frames
+                               ? edge.contents[(row * edge.frames + index) * frameSize + i]
+                               : ring[from + i];
             if (to + i - base < mirrorSize)
                 ring[to + i + ringSize] = ring[to + i];
         }

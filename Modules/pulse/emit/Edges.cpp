@@ -60,7 +60,9 @@ View padAlongTime(Program& program, const View& view, const graph::Pad& pad, con
     const bool inPlace = constant && canPadInPlace(program.buffers[view.buffer], view, before > 0, after > 0, value);
     const View own = inPlace ? view : copyOf(program, view, naturalOrder(view));
 
-    const Edge::Mode mode = constant ? Edge::Mode::Value : pad.mode == graph::PadMode::Edge ? Edge::Mode::Repeat : Edge::Mode::Reflect;
+    const Edge::Mode mode = constant                           ? Edge::Mode::Value
+                            : pad.mode == graph::PadMode::Edge ? Edge::Mode::Repeat
+                                                               : Edge::Mode::Reflect;
     Buffer& buffer = program.buffers[own.buffer];
     if (before > 0)
         buffer.start = {mode, value, before};

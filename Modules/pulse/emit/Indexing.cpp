@@ -8,21 +8,22 @@
 namespace tactus::pulse {
 namespace {
 
-void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, const View& indices, const View& list, int axis,
-                 kernels::Function combine) {
+void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, const View& indices, const View& list,
+                 int axis, kernels::Function combine) {
     const int64_t width = floatsPer(list.type);
     std::vector<Loop> loops = loopsOver({list.withoutAxis(axis), table.withoutAxis(axis)});
     const bool adjacent = !loops.empty() && !loops.back().perFrame && loops.back().strides == Extents{width, width};
     const Loop lanes = takeLoop(loops, adjacent ? std::ssize(loops) - 1 : -1, 2);
     const Dim& entries = list.shape[axis];
-    const Loop rows{entries.grows() ? 1 : entries.value(), entries.grows(), 1, {list.strides[axis], table.strides[axis]}};
+    const Loop rows{
+        entries.grows() ? 1 : entries.value(), entries.grows(), 1, {list.strides[axis], table.strides[axis]}};
 
     linker.nest(loops, rows, {list, table}, [&](const Linker::Operands& at) {
         kernels::Operand index = linker.operand(indices);
         index.rowStride = linker.distance(indices, indices.strides[0]);
         linker.addStep(kernel, kernels::Indexed{static_cast<int32_t>(table.shape[axis].value()),
-                                                static_cast<int32_t>(lanes.size * width), rows.count(), at[1], index, at[0],
-                                                combine, list.type == Type::Int});
+                                                static_cast<int32_t>(lanes.size * width), rows.count(), at[1], index,
+                                                at[0], combine, list.type == Type::Int});
     });
 }
 
@@ -84,8 +85,8 @@ View emitGather(Program& program, const View& data, const View& indices, int axi
     return list;
 }
 
-View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known, const View& updates,
-                 const graph::Scatter& scatter, bool inPlace) {
+View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known,
+                 const View& updates, const graph::Scatter& scatter, bool inPlace) {
     if (updates.isEmpty())
         return data;
     const int axis = scatter.axis;

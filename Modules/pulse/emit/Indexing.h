@@ -8,7 +8,7 @@ namespace tactus::pulse {
 View emitGather(Program& program, const View& data, const View& indices, int axis, const Shape& shape);
 
 /// `known` is the indices if they are constant. With `inPlace`, `data` is overwritten and returned.
-View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known, const View& updates,
-                 const graph::Scatter& scatter, bool inPlace);
+View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known,
+                 const View& updates, const graph::Scatter& scatter, bool inPlace);
 
 } // namespace tactus::pulse

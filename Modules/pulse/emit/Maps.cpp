@@ -31,7 +31,8 @@ double mapCost(const Program& program, const std::vector<View>& inputs, const Or
     int64_t run = extents[laneAxis];
     for (auto axis = order.rbegin() + 1; axis != order.rend() && !inputs[0].shape[laneAxis].grows(); ++axis) {
         const auto continues = [&](const View& input) {
-            return suitsLanes(input, laneAxis) ? input.strides[*axis] == input.strides[laneAxis] * run : input.strides[*axis] != 0;
+            return suitsLanes(input, laneAxis) ? input.strides[*axis] == input.strides[laneAxis] * run
+                                               : input.strides[*axis] != 0;
         };
         if (extents[*axis] > 1 && !std::ranges::all_of(inputs, continues))
             break;
@@ -58,11 +59,13 @@ Order cheapestOrder(const Program& program, const std::vector<View>& inputs) {
 /// `views` are the output and then the inputs.
 void linkMap(Linker& linker, Function function, kernels::Kernel kernel, const std::vector<View>& views) {
     std::vector<Loop> loops = loopsOver(views);
-    const Loop lanes = takeLoop(loops, std::ssize(loops) - 1, views.size()), rows = takeLongestLoop(loops, views.size());
+    const Loop lanes = takeLoop(loops, std::ssize(loops) - 1, views.size()),
+               rows = takeLongestLoop(loops, views.size());
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
         kernels::Map map{function, rows.count(), lanes.count()};
         for (size_t i = 0; i < views.size(); ++i)
-            (i == 0 ? map.output : map.inputs[i - 1]) = {at[i], linker.distance(views[i], lanes.strides[i]), views[i].type == Type::Int};
+            (i == 0 ? map.output : map.inputs[i - 1]) = {at[i], linker.distance(views[i], lanes.strides[i]),
+                                                         views[i].type == Type::Int};
         linker.addStep(kernel, map);
     });
 }
@@ -84,19 +87,22 @@ View reduceAxis(Program& program, View input, int axis, Function function, bool 
     kept[axis] = 1;
     const auto longest = static_cast<int>(std::ranges::max_element(kept) - kept.begin());
     int laneAxis = naturalOrder(input).back();
-    const bool suits = input.strides[laneAxis] == 1 && pulseExtent(input.shape[laneAxis]) >= std::min<int64_t>(8, kept[longest]);
+    const bool suits =
+        input.strides[laneAxis] == 1 && pulseExtent(input.shape[laneAxis]) >= std::min<int64_t>(8, kept[longest]);
     if (!suits) {
         laneAxis = kept[longest] > 1 ? longest : axis;
         input = adjacentAlong(program, input, laneAxis, input.order());
     }
     const bool alongLanes = laneAxis == axis;
     const View first = input.sliced(axis, 0, 1);
-    const View output = program.allocate(input.type, first.shape,
-                                         alongLanes ? naturalOrder(first) : withInnermost(first.order(), laneAxis, first.shape));
+    const View output =
+        program.allocate(input.type, first.shape,
+                         alongLanes ? naturalOrder(first) : withInnermost(first.order(), laneAxis, first.shape));
 
     program.emit({input}, {output}, [=](Linker& linker) {
         std::vector<Loop> loops = loopsOver({output, first});
-        const Loop lanes = takeLoop(loops, alongLanes ? -1 : std::ssize(loops) - 1, 2), rows = takeLongestLoop(loops, 2);
+        const Loop lanes = takeLoop(loops, alongLanes ? -1 : std::ssize(loops) - 1, 2),
+                   rows = takeLongestLoop(loops, 2);
         linker.nest(loops, rows, {output, input}, [&](const Linker::Operands& at) {
             linker.addStep(kernels::reduceKernel(linker.instructionSet(), function, alongLanes),
                            kernels::Reduce{rows.count(), lanes.count(), static_cast<int32_t>(count),
@@ -138,16 +144,19 @@ View emitMap(Program& program, Function function, std::vector<View> inputs, Type
     for (View& input : inputs)
         input.shape = distinct;
 
-    const bool whole = type == Type::Int || std::ranges::any_of(inputs, [](const View& input) { return input.type == Type::Int; });
+    const bool whole =
+        type == Type::Int || std::ranges::any_of(inputs, [](const View& input) { return input.type == Type::Int; });
     const kernels::Kernel vectorKernel = whole ? nullptr : kernels::mapKernel(program.instructionSet, function);
     const Order order = vectorKernel ? cheapestOrder(program, inputs) : naturalOrder(inputs[0]);
     for (View& input : inputs)
-        if (vectorKernel && !order.empty() && pulseExtent(distinct[order.back()]) > 1 && !suitsLanes(input, order.back()))
+        if (vectorKernel && !order.empty() && pulseExtent(distinct[order.back()]) > 1 &&
+            !suitsLanes(input, order.back()))
             input = relaid(program, input, order);
 
     std::vector<View> views{program.allocate(type, distinct, order)};
     views.insert(views.end(), inputs.begin(), inputs.end());
-    program.emit(inputs, {views[0]}, [=](Linker& linker) { linkMap(linker, function, vectorKernel ? vectorKernel : scalarKernel, views); });
+    program.emit(inputs, {views[0]},
+                 [=](Linker& linker) { linkMap(linker, function, vectorKernel ? vectorKernel : scalarKernel, views); });
     return views[0].broadcastTo(shape);
 }
 
@@ -158,15 +167,18 @@ View emitReduce(Program& program, View input, const graph::Reduce& reduce) {
                               : reduce.reduction == Reduction::Min   ? Function::Min
                                                                      : Function::Add;
     Order axes = input.order();
-    std::erase_if(axes, [&](int axis) { return input.shape[axis] == 1 || !std::ranges::binary_search(reduce.axes, axis); });
+    std::erase_if(axes,
+                  [&](int axis) { return input.shape[axis] == 1 || !std::ranges::binary_search(reduce.axes, axis); });
     for (size_t i = 0; i < axes.size(); ++i) {
         const int axis = axes[i];
-        if (i + 1 < axes.size() && input.strides[axis] == input.strides[axes[i + 1]] * input.shape[axes[i + 1]].value()) {
+        if (i + 1 < axes.size() &&
+            input.strides[axis] == input.strides[axes[i + 1]] * input.shape[axes[i + 1]].value()) {
             input.shape[axes[i + 1]] = input.shape[axes[i + 1]] * std::exchange(input.shape[axis], 1);
             continue;
         }
-        input = input.type == Type::Int ? reduceWholeNumbers(program, input, axis, function)
-                                        : reduceAxis(program, input, axis, function, reduce.reduction == Reduction::Mean);
+        input = input.type == Type::Int
+                    ? reduceWholeNumbers(program, input, axis, function)
+                    : reduceAxis(program, input, axis, function, reduce.reduction == Reduction::Mean);
     }
     return input;
 }

@@ -26,15 +26,20 @@ void linkCopy(Linker& linker, const View& from, const View& to) {
     std::vector<Loop> loops = loopsOver(views);
     const bool innermostSuits = !loops.empty() && loops.back().extent >= fewLanes;
     const Loop lanes = innermostSuits ? takeLoop(loops, std::ssize(loops) - 1, 2) : takeLongestLoop(loops, 2);
-    const auto across = std::ranges::find_if(loops, [](const Loop& loop) { return loop.strides[1] == 1 && loop.extent >= fewLanes; });
+    const auto across =
+        std::ranges::find_if(loops, [](const Loop& loop) { return loop.strides[1] == 1 && loop.extent >= fewLanes; });
     const Loop rows = across != loops.end() ? takeLoop(loops, across - loops.begin(), 2) : takeLongestLoop(loops, 2);
 
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
         const bool whole = to.type == Type::Int;
-        kernels::Map map{kernels::Function::Identity, rows.count(), lanes.count(),
+        kernels::Map map{kernels::Function::Identity,
+                         rows.count(),
+                         lanes.count(),
                          {at[0], lanes.extent == 1 ? 1 : linker.distance(to, lanes.strides[0]), whole}};
         map.inputs[0] = {at[1], linker.distance(from, lanes.strides[1]), whole};
-        linker.addStep(whole ? kernels::erased<kernels::Map, kernels::mapScalars> : kernels::copyKernel(linker.instructionSet(), map), map);
+        linker.addStep(whole ? kernels::erased<kernels::Map, kernels::mapScalars>
+                             : kernels::copyKernel(linker.instructionSet(), map),
+                       map);
     });
 }
 
@@ -52,7 +57,8 @@ Order naturalOrder(const View& view) {
     Order order = view.order();
     const auto longerThanOne = [&](int axis) { return pulseExtent(view.shape[axis]) > 1; };
     const auto innermost = std::find_if(order.rbegin(), order.rend(), longerThanOne);
-    return order.empty() ? order : withInnermost(order, innermost == order.rend() ? order.back() : *innermost, view.shape);
+    return order.empty() ? order
+                         : withInnermost(order, innermost == order.rend() ? order.back() : *innermost, view.shape);
 }
 
 View relaid(Program& program, const View& view, const Order& order) {
@@ -92,8 +98,11 @@ View reshape(Program& program, const View& view, const Shape& to) {
 }
 
 View concatenate(Program& program, const std::vector<View>& parts, int axis, const Shape& shape) {
-    const auto distinctElements = [](const View& view) { return graph::elementCount(pulseExtents(view.withoutRepeats().shape)); };
-    const View whole = program.allocate(parts[0].type, shape, naturalOrder(std::ranges::max(parts, {}, distinctElements)));
+    const auto distinctElements = [](const View& view) {
+        return graph::elementCount(pulseExtents(view.withoutRepeats().shape));
+    };
+    const View whole =
+        program.allocate(parts[0].type, shape, naturalOrder(std::ranges::max(parts, {}, distinctElements)));
     program.emit(parts, {whole}, [=](Linker& linker) {
         int64_t begin = 0;
         for (const View& part : parts) {

@@ -11,7 +11,7 @@ using kernels::Lanes;
 /// The taps of a term that one cursor reaches.
 struct Reading {
     size_t term;
-    View window;       ///< the output's axes, then one for each of the term's Taps
+    View window;        ///< the output's axes, then one for each of the term's Taps
     Extents tapOffsets; ///< in the window
     Extents tapIndices; ///< in the term's weights
 };
@@ -52,7 +52,8 @@ bool isDepthwise(const Linear& linear) {
 /// Roughly the multiply-add slots of one pulse, copies included.
 double costOf(const Program& program, const Linear& linear, Lanes mode, int laneAxis) {
     const Extents extents = pulseExtents(linear.shape);
-    const auto channels = static_cast<double>(linear.channels()), elements = static_cast<double>(graph::elementCount(extents));
+    const auto channels = static_cast<double>(linear.channels()),
+               elements = static_cast<double>(graph::elementCount(extents));
     const double vectors = elements / static_cast<double>(extents[laneAxis]) *
                            static_cast<double>((extents[laneAxis] + plannedLanes - 1) / plannedLanes);
     double cost = 0;
@@ -77,7 +78,8 @@ double costOf(const Program& program, const Linear& linear, Lanes mode, int lane
         const double rows = mode == Lanes::Positions ? groupChannels : elements / channels;
         cost += vectors * inputs * (mode == Lanes::Depthwise ? 1.5 : rows < 4 ? 2 : mode == Lanes::Channels ? 1.2 : 1);
     }
-    const double panelRuns = mode == Lanes::Positions ? elements / static_cast<double>(extents[laneAxis]) / narrowestPanel : 1;
+    const double panelRuns =
+        mode == Lanes::Positions ? elements / static_cast<double>(extents[laneAxis]) / narrowestPanel : 1;
     return cost + 40 * panelRuns + vectors * (linear.activation >= kernels::Activation::Tanh ? 14 : 2);
 }
 
@@ -105,7 +107,8 @@ void addReadings(Product::Task& task, size_t termIndex) {
     int splitAxis = -1;
     Extents counts;
     for (const Linear::Taps& taps : term.taps) {
-        if (term.source.shape[taps.axis].grows() && taps.dilation > 1 && (taps.count - 1) * taps.dilation > longestSharedSpan)
+        if (term.source.shape[taps.axis].grows() && taps.dilation > 1 &&
+            (taps.count - 1) * taps.dilation > longestSharedSpan)
             splitAxis = window.rank();
         window.shape.emplace_back(taps.count);
         window.strides.push_back(term.source.strides[taps.axis] * taps.dilation);
@@ -134,7 +137,8 @@ void addReadings(Product::Task& task, size_t termIndex) {
 /// Packs the weights and input offsets of some adjacent output channels.
 class PanelPacker {
 public:
-    PanelPacker(Linker& into, const Product::Task& of, const kernels::PanelLayout& layout, int64_t firstChannel, int64_t channels)
+    PanelPacker(Linker& into, const Product::Task& of, const kernels::PanelLayout& layout, int64_t firstChannel,
+                int64_t channels)
         : linker(into), task(of), first(firstChannel), count(channels),
           stride((channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple),
           run(layout.runnerFor(static_cast<int>(channels))) {
@@ -145,7 +149,8 @@ public:
     void addReading(const Reading& reading, kernels::Operand input) {
         const Linear& linear = task.linear;
         const Linear::Term& term = linear.terms[reading.term];
-        const int64_t taps = tapCount(term), groupInputs = inputsPerGroup(linear, term), groupOutputs = linear.channels() / term.groups;
+        const int64_t taps = tapCount(term), groupInputs = inputsPerGroup(linear, term),
+                      groupOutputs = linear.channels() / term.groups;
         const bool depthwise = task.mode == Lanes::Depthwise;
         const int64_t begin = first / groupOutputs * groupInputs;
         const int64_t end = depthwise ? begin + 1 : ((first + count - 1) / groupOutputs + 1) * groupInputs;
@@ -153,13 +158,15 @@ public:
         std::vector<int32_t> offsets;
         for (int64_t in = begin; in < end; ++in)
             for (size_t tap = 0; tap < reading.tapOffsets.size(); ++tap) {
-                const int64_t firstReader = in / groupInputs * groupOutputs, column = in % groupInputs * taps + reading.tapIndices[tap];
+                const int64_t firstReader = in / groupInputs * groupOutputs,
+                              column = in % groupInputs * taps + reading.tapIndices[tap];
                 const auto weightOf = [&](int64_t out) {
                     const bool reads = depthwise || (out >= firstReader && out < firstReader + groupOutputs);
                     return reads ? term.weights[out * groupInputs * taps + column] : 0;
                 };
                 if (linear.weights || addRowUnlessZero(weightOf))
-                    offsets.push_back(linker.distance(reading.window, in * reading.window.strides[linear.channelAxis] + reading.tapOffsets[tap]));
+                    offsets.push_back(linker.distance(reading.window, in * reading.window.strides[linear.channelAxis] +
+                                                                          reading.tapOffsets[tap]));
             }
         if (!offsets.empty())
             terms.push_back({input, static_cast<int32_t>(offsets.size()), linker.arena().keepAll(offsets).data()});
@@ -180,7 +187,8 @@ private:
     template <class ValueOf>
     bool addRowUnlessZero(ValueOf valueOf) {
         addRow(valueOf);
-        const bool needed = std::any_of(weights.end() - stride, weights.end(), [](float weight) { return weight != 0; });
+        const bool needed =
+            std::any_of(weights.end() - stride, weights.end(), [](float weight) { return weight != 0; });
         if (!needed)
             weights.resize(weights.size() - stride);
         return needed;
@@ -195,11 +203,14 @@ private:
 };
 
 /// Panels are as even as they can be, and with positions in the lanes none crosses a group.
-std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task, std::span<const kernels::Operand> inputs) {
+std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task,
+                                       std::span<const kernels::Operand> inputs) {
     const kernels::PanelLayout layout = kernels::panelLayout(linker.instructionSet(), task.mode);
     const int64_t channels = task.linear.channels();
-    const int64_t groups = task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
-    const int64_t groupChannels = channels / groups, units = (groupChannels + layout.channelMultiple - 1) / layout.channelMultiple;
+    const int64_t groups =
+        task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
+    const int64_t groupChannels = channels / groups,
+                  units = (groupChannels + layout.channelMultiple - 1) / layout.channelMultiple;
     const int64_t count = (groupChannels + layout.mostChannels - 1) / layout.mostChannels;
 
     std::vector<kernels::Panel> panels;
@@ -233,10 +244,16 @@ void linkProduct(Linker& linker, const Product::Task& task) {
     std::vector<Loop> loops = loopsOver(positions);
 
     // Run-time weights must stay the same from one position of a tile to the next.
-    const auto tileable = [&](const Loop& loop) { return linear.weights && loop.strides.back() != 0 ? 0 : loop.extent; };
+    const auto tileable = [&](const Loop& loop) {
+        return linear.weights && loop.strides.back() != 0 ? 0 : loop.extent;
+    };
     const auto longest = std::ranges::max_element(loops, {}, tileable);
     const bool inLanes = task.mode == Lanes::Positions;
-    const Loop along = takeLoop(loops, inLanes ? std::ssize(loops) - 1 : longest != loops.end() && tileable(*longest) ? longest - loops.begin() : -1, views.size());
+    const Loop along = takeLoop(loops,
+                                inLanes                                        ? std::ssize(loops) - 1
+                                : longest != loops.end() && tileable(*longest) ? longest - loops.begin()
+                                                                               : -1,
+                                views.size());
     Loop rows = along;
     for (size_t i = 0; i < views.size() && inLanes; ++i)
         rows.strides[i] = views[i].strides[linear.channelAxis];
@@ -263,7 +280,8 @@ Product::Product(Program& program, Linear toEmit, bool wantsChannelsAdjacent) {
     const auto [mode, laneAxis] = cheapestLanes(program, toEmit, wantsChannelsAdjacent);
     task = std::make_shared<Task>(Task{std::move(toEmit), mode, laneAxis});
     Linear& linear = task->linear;
-    const Order order = withInnermost(withInnermost(linear.terms[0].source.order(), linear.channelAxis, linear.shape), laneAxis, linear.shape);
+    const Order order = withInnermost(withInnermost(linear.terms[0].source.order(), linear.channelAxis, linear.shape),
+                                      laneAxis, linear.shape);
 
     std::vector<View> reads;
     for (size_t index = 0; index < linear.terms.size(); ++index) {
@@ -279,7 +297,8 @@ Product::Product(Program& program, Linear toEmit, bool wantsChannelsAdjacent) {
         reads.push_back(reading.window);
     for (std::optional<View>* operand : {&linear.addend, &linear.factor, &linear.residual, &linear.weights})
         if (*operand) {
-            *operand = adjacentAlong(program, **operand, laneAxis, operand == &linear.weights ? (*operand)->order() : order);
+            *operand =
+                adjacentAlong(program, **operand, laneAxis, operand == &linear.weights ? (*operand)->order() : order);
             reads.push_back(**operand);
         }
     task->output = program.allocate(Type::Float, linear.shape, order);
@@ -293,7 +312,8 @@ const View& Product::output() const {
 std::optional<View> Product::addSum(Program& program, const View& summand) {
     if (task->sum || summand.shape != task->output.shape || !summand.isAdjacentAlong(task->laneAxis))
         return {};
-    const View sum = program.allocate(Type::Float, summand.shape, withInnermost(task->output.order(), task->laneAxis, summand.shape));
+    const View sum = program.allocate(Type::Float, summand.shape,
+                                      withInnermost(task->output.order(), task->laneAxis, summand.shape));
     if (!program.extend(*operation, summand, sum))
         return {};
     task->summand = summand;

@@ -33,18 +33,22 @@ struct WideLayer {
         return 0;
     }
 
-    std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena, const kernels::RecurrenceLayout& layout) const {
+    std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena,
+                                                     const kernels::RecurrenceLayout& layout) const {
         const int64_t total = units * std::ssize(layers);
         std::vector<kernels::Recurrence::Block> blocks;
         for (int64_t first = 0; first < total; first += layout.lanes) {
             const int64_t end = std::min(total, first + layout.lanes);
-            const int64_t firstInput = std::max<int64_t>(first / units - 1, 0) * units, endInput = ((end - 1) / units + 1) * units;
-            const std::span<float> weights = arena.allocate<float>((1 + endInput - firstInput) * layout.sums * layout.lanes, runtime::Arena::cacheLineBytes);
+            const int64_t firstInput = std::max<int64_t>(first / units - 1, 0) * units,
+                          endInput = ((end - 1) / units + 1) * units;
+            const std::span<float> weights = arena.allocate<float>(
+                (1 + endInput - firstInput) * layout.sums * layout.lanes, runtime::Arena::cacheLineBytes);
             float* row = weights.data();
             for (int64_t input = firstInput - 1; input < endInput; ++input)
                 for (int sum = 0; sum < layout.sums; ++sum, row += layout.lanes)
                     for (int64_t unit = first; unit < end; ++unit)
-                        row[unit - first] = static_cast<float>(scaleOf(sum) * (input < firstInput ? bias(sum, unit) : weight(sum, unit, input)));
+                        row[unit - first] = static_cast<float>(
+                            scaleOf(sum) * (input < firstInput ? bias(sum, unit) : weight(sum, unit, input)));
             blocks.push_back({static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), weights.data()});
         }
         return arena.keepAll(blocks);
@@ -57,7 +61,8 @@ kernels::Count countOf(const Dim& size) {
 
 } // namespace
 
-std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const View& anyGates, const std::vector<RecurrentLayer>& layers) {
+std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const View& anyGates,
+                                 const std::vector<RecurrentLayer>& layers) {
     const WideLayer wide{op.cell == graph::Cell::Lstm, layers[0].weights->shape[1], layers};
     const int64_t total = wide.units * std::ssize(layers);
     const int64_t stateStride = (total + kernels::overreach - 1) / kernels::overreach * kernels::overreach;
@@ -65,7 +70,8 @@ std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const Vi
     const bool alongTime = steps.grows();
 
     View gates = adjacentAlong(program, anyGates, 2, anyGates.order());
-    const View output = program.allocate(Type::Float, {steps, batch, total}, withInnermost(rowMajor(3), 2, gates.shape));
+    const View output =
+        program.allocate(Type::Float, {steps, batch, total}, withInnermost(rowMajor(3), 2, gates.shape));
     const View state = program.allocate(Type::Float, {batch, 3 * stateStride}, rowMajor(2));
     program.buffers[state.buffer].recurrent = alongTime;
     const auto stateOf = [=, units = wide.units](int64_t layer, int64_t part) {
@@ -103,8 +109,9 @@ std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const Vi
         const auto layout = kernels::recurrenceLayout(linker.instructionSet(), wide.lstm, layers.size() > 1);
         linker.addStep(layout.kernel,
                        kernels::Recurrence{countOf(steps), countOf(batch), static_cast<int32_t>(layers.size()),
-                                           static_cast<int32_t>(wide.units), wide.pack(linker.arena(), layout), sequence(gates),
-                                           sequence(written), stateAt, static_cast<int32_t>(stateStride)},
+                                           static_cast<int32_t>(wide.units), wide.pack(linker.arena(), layout),
+                                           sequence(gates), sequence(written), stateAt,
+                                           static_cast<int32_t>(stateStride)},
                        true);
     });
 

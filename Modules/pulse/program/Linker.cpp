@@ -26,7 +26,8 @@ std::vector<Loop> loopsOver(const std::vector<View>& views) {
             continuesOuter = continuesOuter && loops.back().strides[i] == loop.strides[i] * loop.size;
         }
         if (continuesOuter)
-            loops.back() = {loops.back().size * loop.size, loops.back().perFrame, loops.back().extent * loop.size, loop.strides};
+            loops.back() = {loops.back().size * loop.size, loops.back().perFrame, loops.back().extent * loop.size,
+                            loop.strides};
         else
             loops.push_back(std::move(loop));
     }
@@ -176,7 +177,8 @@ void Linker::repeat(std::span<const Loop> outer, const std::vector<View>& views,
             operands[i].cursor = moves.back().cursor;
         }
     const auto body = collect([&] { repeat(outer.subspan(1), views, operands, inner); });
-    addStep(kernels::erased<runtime::Repeat, runtime::repeat>, runtime::Repeat{outer[0].count(), arena().keepAll(moves), body});
+    addStep(kernels::erased<runtime::Repeat, runtime::repeat>,
+            runtime::Repeat{outer[0].count(), arena().keepAll(moves), body});
 }
 
 } // namespace tactus::pulse

@@ -6,10 +6,10 @@ namespace tactus::pulse {
 
 /// One loop over the elements of several views of one shape.
 struct Loop {
-    int64_t size = 1;      ///< for each frame, if `perFrame`
+    int64_t size = 1; ///< for each frame, if `perFrame`
     bool perFrame = false;
-    int64_t extent = 1;    ///< in a full pulse
-    Extents strides;       ///< of each view
+    int64_t extent = 1; ///< in a full pulse
+    Extents strides;    ///< of each view
 
     kernels::Count count() const;
 };

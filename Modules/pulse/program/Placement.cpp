@@ -45,7 +45,8 @@ std::vector<Demand> demandsOf(const Program& program, const Schedule& schedule, 
                 demand.history = std::max(demand.history, inStep ? -first : backlog);
                 demand.ring = std::max({demand.ring, backlog, frames * view.advance()});
                 // The read starts at the latest one `grain` before the ring's end, plus its phase.
-                const int64_t grain = std::gcd(view.advance(), buffer.frameSize), phase = (first % grain + grain) % grain;
+                const int64_t grain = std::gcd(view.advance(), buffer.frameSize),
+                              phase = (first % grain + grain) % grain;
                 demand.mirror = std::max(demand.mirror, phase - grain + (frames - 1) * view.advance() + end - first);
             }
     return demands;
@@ -56,8 +57,8 @@ class Memory {
 public:
     int64_t take(int64_t rows, int64_t rowStride) {
         if (rowStride > limits::stateElements || size + rows * rowStride > limits::stateElements)
-            throw ModelError("playing the network takes more than the limit of " + std::to_string(limits::stateElements) +
-                             " values of memory");
+            throw ModelError("playing the network takes more than the limit of " +
+                             std::to_string(limits::stateElements) + " values of memory");
         return std::exchange(size, size + roundUp(rows * rowStride, lineFloats));
     }
 
@@ -105,11 +106,14 @@ runtime::Tape makeTape(const Buffer& buffer, Demand demand, int64_t mostFrames, 
 
     // A ring that is long beside its mirror is seldom copied to it, but takes more of the cache.
     constexpr int64_t longestSpared = 256;
-    const int64_t least = std::max({demand.ring, demand.history + written, demand.mirror + written,
-                                    tape.start.frames * frameSize + written, std::min(3 * demand.mirror, longestSpared)});
-    const int64_t ringSize = roundUp(least + kernels::overreach, frameSize < lineFloats ? frameSize * lineFloats : frameSize);
+    const int64_t least =
+        std::max({demand.ring, demand.history + written, demand.mirror + written,
+                  tape.start.frames * frameSize + written, std::min(3 * demand.mirror, longestSpared)});
+    const int64_t ringSize =
+        roundUp(least + kernels::overreach, frameSize < lineFloats ? frameSize * lineFloats : frameSize);
     // An odd number of cache lines spreads the rows over the cache's sets.
-    const int64_t rowStride = roundUp(ringSize + std::max(demand.mirror, written) + kernels::overreach, lineFloats) | lineFloats;
+    const int64_t rowStride =
+        roundUp(ringSize + std::max(demand.mirror, written) + kernels::overreach, lineFloats) | lineFloats;
 
     tape.base = static_cast<int32_t>(memory.take(buffer.rows, rowStride));
     tape.rows = static_cast<int32_t>(buffer.rows);
@@ -121,7 +125,9 @@ runtime::Tape makeTape(const Buffer& buffer, Demand demand, int64_t mostFrames, 
     // Whole pulses are written at whole cache lines.
     tape.origin = static_cast<int32_t>((lineFloats - typicalFrames % lineFloats) % lineFloats * frameSize % ringSize);
     tape.stage = buffer.stage;
-    tape.framesForLength = [frames = *buffer.frames](int64_t length) { return std::max<int64_t>(frames.at(length), 0); };
+    tape.framesForLength = [frames = *buffer.frames](int64_t length) {
+        return std::max<int64_t>(frames.at(length), 0);
+    };
     return tape;
 }
 
@@ -136,10 +142,10 @@ std::vector<Place> placeBuffers(const Program& program, const Schedule& schedule
         if (unused || buffer.scannedFrom >= 0)
             continue;
         const bool hasEdge = buffer.start.mode != Edge::Mode::None || buffer.end.mode != Edge::Mode::None;
-        (buffer.recurrent                                         ? recurrent
-         : buffer.level < Level::Stream                           ? lasting
+        (buffer.recurrent                                           ? recurrent
+         : buffer.level < Level::Stream                             ? lasting
          : buffer.stage == 0 || demands[index].needsTape || hasEdge ? tapes
-                                                                  : scratch)
+                                                                    : scratch)
             .push_back(index);
     }
 

@@ -49,7 +49,8 @@ View Program::knobInput(const Shape& shape) {
 }
 
 View Program::constant(const graph::Tensor& tensor) {
-    const View view = allocate(tensor.type, graph::toShape(tensor.shape), rowMajor(static_cast<int>(tensor.shape.size())));
+    const View view =
+        allocate(tensor.type, graph::toShape(tensor.shape), rowMajor(static_cast<int>(tensor.shape.size())));
     std::vector<float>& contents = buffers.back().contents;
     if (tensor.type == Type::Int && !tensor.data.empty()) {
         contents.resize(2 * tensor.data.size());
@@ -85,7 +86,8 @@ std::vector<Dependency> Program::dependenciesOf(const std::vector<View>& reads) 
         if (std::max({-first, end, view.advance()}) > limits::stateElements)
             throw ModelError("it keeps more than the limit of " + std::to_string(limits::stateElements) + " values");
         const int64_t unit = std::gcd(buffer.frameSize, view.advance());
-        Dependency dependency{buffer.stage, buffer.frameSize / unit, view.advance() / unit, ceil(divide(Dim(end), unit)).value()};
+        Dependency dependency{buffer.stage, buffer.frameSize / unit, view.advance() / unit,
+                              ceil(divide(Dim(end), unit)).value()};
         if (first < 0 && buffer.start.mode == runtime::Edge::Mode::Repeat)
             dependency.opensAtFrame = 1;
         if (first < 0 && buffer.start.mode == runtime::Edge::Mode::Reflect)
@@ -147,7 +149,8 @@ void Program::use(const Operation& operation, const View& view, bool writes) {
 
 std::shared_ptr<Operation> Program::emit(std::vector<View> reads, std::vector<View> writes,
                                          std::function<void(Linker&)> link, Level atLeast) {
-    const auto operation = std::make_shared<Operation>(Operation{std::move(reads), std::move(writes), std::move(link), atLeast});
+    const auto operation =
+        std::make_shared<Operation>(Operation{std::move(reads), std::move(writes), std::move(link), atLeast});
     operation->time = clock++;
     for (const View& view : operation->reads)
         operation->level = std::max(operation->level, buffers[view.buffer].level);
@@ -166,7 +169,9 @@ std::shared_ptr<Operation> Program::emit(std::vector<View> reads, std::vector<Vi
         bodies.back().operations.push_back(operation);
     } else {
         const Level level = operation->level;
-        (level == Level::Constant ? constantOperations : level == Level::Knob ? knobOperations : startOperations)
+        (level == Level::Constant ? constantOperations
+         : level == Level::Knob   ? knobOperations
+                                  : startOperations)
             .push_back(operation);
     }
     for (const View& view : operation->reads)

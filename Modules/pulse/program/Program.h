@@ -20,8 +20,8 @@ enum class Level {
 
 struct Buffer {
     Level level = Level::Constant;
-    int stage = -1;      ///< of Level::Stream
-    int body = 0;        ///< of Level::Body
+    int stage = -1; ///< of Level::Stream
+    int body = 0;   ///< of Level::Body
     int64_t rows = 1;
     int64_t frameSize = 0; ///< floats in a row for each frame; all of them if it has no time axis
     std::optional<Dim> frames;
@@ -64,8 +64,8 @@ public:
     void setOutput(const View& view);
 
     /// `reads` must cover all that `link` reads. `atLeast` holds back an operation that could run earlier.
-    std::shared_ptr<Operation> emit(std::vector<View> reads, std::vector<View> writes, std::function<void(Linker&)> link,
-                                    Level atLeast = Level::Constant);
+    std::shared_ptr<Operation> emit(std::vector<View> reads, std::vector<View> writes,
+                                    std::function<void(Linker&)> link, Level atLeast = Level::Constant);
     /// Lets an earlier operation read and write one more view, if `read` is ready by then; returns whether it is.
     bool extend(Operation& operation, const View& read, const View& write);
 

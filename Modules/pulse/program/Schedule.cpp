@@ -87,7 +87,8 @@ Schedule scheduleOf(const Stages& stages, int64_t periodSamples, int64_t alignme
     for (const runtime::Stage& stage : stages)
         for (const Dependency& on : stage.dependencies)
             if (on.opensAtFrame > 0)
-                noteLag(samplesUntil(stages, [&](const auto& frames) { return frames[on.stage] >= on.opensAtFrame; }) - 1);
+                noteLag(samplesUntil(stages, [&](const auto& frames) { return frames[on.stage] >= on.opensAtFrame; }) -
+                        1);
     if (schedule.latencySamples > limits::latencySamples)
         refuseLatency();
 

@@ -55,7 +55,9 @@ std::pair<int64_t, int64_t> View::columns() const {
 
 Order View::order() const {
     Order axes = rowMajor(rank());
-    auto distance = [&](int axis) { return strides[axis] == 0 || shape[axis] == 1 ? INT64_MAX : std::abs(strides[axis]); };
+    auto distance = [&](int axis) {
+        return strides[axis] == 0 || shape[axis] == 1 ? INT64_MAX : std::abs(strides[axis]);
+    };
     std::ranges::sort(axes, {}, [&](int axis) { return std::pair(-distance(axis), axis); });
     return axes;
 }
@@ -123,7 +125,8 @@ std::optional<View> View::reshaped(const Shape& to) const {
     }
     const int split = std::max(time, 0), newSplit = std::max(newTime, 0);
     auto outer = regroup(part(sizes, 0, split), part(strides, 0, split), part(newSizes, 0, newSplit));
-    const auto inner = regroup(part(sizes, split, rank()), part(strides, split, rank()), part(newSizes, newSplit, newRank));
+    const auto inner =
+        regroup(part(sizes, split, rank()), part(strides, split, rank()), part(newSizes, newSplit, newRank));
     if (!outer || !inner)
         return {};
     outer->insert(outer->end(), inner->begin(), inner->end());

@@ -55,14 +55,19 @@ Replacement splitConvolutionOfConcat(const Match& match) {
     if (!concat || concat->axis != 1 || (pad && pad->mode != PadMode::Constant))
         return {};
     const std::vector<Wire> parts = builder.graph().producer(x).inputs;
-    if (std::ranges::any_of(parts, [&](Wire part) { return builder.size(part, builder.rank(x) - 1) != builder.size(x, builder.rank(x) - 1) || (pad && builder.size(part, pad->axis) != builder.size(x, pad->axis)); }))
+    if (std::ranges::any_of(parts, [&](Wire part) {
+            return builder.size(part, builder.rank(x) - 1) != builder.size(x, builder.rank(x) - 1) ||
+                   (pad && builder.size(part, pad->axis) != builder.size(x, pad->axis));
+        }))
         return {};
 
     Replacement sum;
     Dim first = 0;
     for (Wire part : parts) {
         if (pad)
-            part = builder.pad(part, pad->axis, pad->before, builder.size(match.in[0], pad->axis) - builder.size(x, pad->axis) - pad->before, pad->mode, pad->value);
+            part = builder.pad(part, pad->axis, pad->before,
+                               builder.size(match.in[0], pad->axis) - builder.size(x, pad->axis) - pad->before,
+                               pad->mode, pad->value);
         const Wire term = builder.conv(part, builder.slice(match.in[1], 1, first, builder.size(part, 1)), *op);
         sum = sum ? builder.add(*sum, term) : term;
         first = first + builder.size(part, 1);
@@ -82,14 +87,16 @@ Replacement lowerTransposedConvolution(const Match& match) {
 
     // The weights become [group, output, input of the group, taps...].
     Wire x = match.in[0];
-    Wire weights = builder.moveAxis(splitAxis(builder, match.in[1], 0, {op->groups, floorDivide(inputs, op->groups)}), 1, 2);
+    Wire weights =
+        builder.moveAxis(splitAxis(builder, match.in[1], 0, {op->groups, floorDivide(inputs, op->groups)}), 1, 2);
     Conv conv{{}, op->dilations, op->groups};
     for (int axis = 2; axis < rank; ++axis) {
         const int64_t stride = op->strides[axis - 2];
         if (stride > 1) {
             weights = spreadTaps(builder, weights, axis + 1, std::exchange(conv.dilations[axis - 2], 1));
             const int64_t span = builder.size(weights, axis + 1).value(), taps = (span + stride - 1) / stride;
-            weights = splitAxis(builder, builder.pad(weights, axis + 1, 0, taps * stride - span), axis + 1, {taps, stride});
+            weights =
+                splitAxis(builder, builder.pad(weights, axis + 1, 0, taps * stride - span), axis + 1, {taps, stride});
             weights = mergeAxes(builder, builder.moveAxis(weights, axis + 2, 1), 1);
         }
         weights = reversed(builder, weights, axis + 1);
@@ -142,8 +149,8 @@ Replacement lowerVariableConvolution(const Match& match) {
 Replacement partitionLongConvolution(const Match& match) {
     const auto* op = match.as<Conv>();
     Builder& builder = match.builder;
-    if (!op || timeAxis(match.result.shape) != 2 || match.result.shape.size() != 3 || !builder.constantOf(match.in[1]) ||
-        op->strides[0] != 1 || op->dilations[0] != 1)
+    if (!op || timeAxis(match.result.shape) != 2 || match.result.shape.size() != 3 ||
+        !builder.constantOf(match.in[1]) || op->strides[0] != 1 || op->dilations[0] != 1)
         return {};
     const Wire x = match.in[0], weights = match.in[1];
     const Extents kernel = fixedExtents(builder.shape(weights));
@@ -151,17 +158,22 @@ Replacement partitionLongConvolution(const Match& match) {
     if (taps < fewestPartitionedTaps || groupInputs != 1)
         return {};
     // The direct part costs a block of taps for each sample, and the rest a number of spectra that falls with it.
-    const auto block = std::max<int64_t>(64, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(1.4 * std::sqrt(taps)))));
+    const auto block =
+        std::max<int64_t>(64, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(1.4 * std::sqrt(taps)))));
     const int64_t partitions = (taps - 1) / block, extra = (partitions + 1) * block - taps, bins = block + 1;
     const Dim batch = builder.size(x, 0), length = match.result.shape[2];
 
-    const Wire head = builder.conv(builder.slice(x, 2, taps - block, length + block - 1), builder.slice(weights, 2, taps - block, block), *op);
+    const Wire head = builder.conv(builder.slice(x, 2, taps - block, length + block - 1),
+                                   builder.slice(weights, 2, taps - block, block), *op);
 
     // [output, bin, partition] for each of the real and imaginary parts.
-    Wire response = builder.reshape(builder.pad(builder.slice(weights, 2, 0, taps - block), 2, extra, 0), {outputs, partitions, block, 1});
+    Wire response = builder.reshape(builder.pad(builder.slice(weights, 2, 0, taps - block), 2, extra, 0),
+                                    {outputs, partitions, block, 1});
     response = builder.dft(builder.pad(response, 2, 0, block), {2 * block, false, true});
     response = builder.transpose(response, {3, 0, 2, 1});
-    const auto responsePart = [&](int part) { return builder.reshape(builder.slice(response, 0, part, 1), {outputs * bins, 1, partitions}); };
+    const auto responsePart = [&](int part) {
+        return builder.reshape(builder.slice(response, 0, part, 1), {outputs * bins, 1, partitions});
+    };
     const Wire realResponse = responsePart(0), imaginaryResponse = responsePart(1);
 
     // [batch, output and bin, block] for each part.
@@ -170,7 +182,8 @@ Replacement partitionLongConvolution(const Match& match) {
     const Dim blocks = builder.size(spectra, 4);
     const auto spectrumPart = [&](int part) {
         const Wire ofGroups = builder.reshape(builder.slice(spectra, 0, part, 1), {batch, op->groups, 1, bins, blocks});
-        return builder.reshape(builder.broadcast(ofGroups, {batch, op->groups, outputs / op->groups, bins, blocks}), {batch, outputs * bins, blocks});
+        return builder.reshape(builder.broadcast(ofGroups, {batch, op->groups, outputs / op->groups, bins, blocks}),
+                               {batch, outputs * bins, blocks});
     };
     const Wire real = spectrumPart(0), imaginary = spectrumPart(1);
 
@@ -182,7 +195,8 @@ Replacement partitionLongConvolution(const Match& match) {
     };
     const Wire realSum = sumOf(real, realResponse, imaginary, imaginaryResponse);
     const Wire imaginarySum = sumOf(imaginary, realResponse, real, builder.mul(imaginaryResponse, builder.scalar(-1)));
-    Wire tail = builder.dft(builder.moveAxis(builder.concat({realSum, imaginarySum}, 4), 3, 2), {2 * block, true, true});
+    Wire tail =
+        builder.dft(builder.moveAxis(builder.concat({realSum, imaginarySum}, 4), 3, 2), {2 * block, true, true});
     tail = mergeAxes(builder, builder.removeAxis(builder.slice(tail, 3, 0, block), 4), 2);
     return builder.add(head, builder.slice(tail, 2, 0, length));
 }

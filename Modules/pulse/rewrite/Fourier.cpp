@@ -18,7 +18,8 @@ int64_t laneFactor(int64_t size) {
     const double ideal = std::max(16.0, std::sqrt(static_cast<double>(size) / 2));
     int64_t best = size;
     for (int64_t factor = 2; factor < size && size > longestDirectSize; ++factor)
-        if (size % factor == 0 && (best == size || std::abs(std::log(static_cast<double>(factor) / ideal)) < std::abs(std::log(static_cast<double>(best) / ideal))))
+        if (size % factor == 0 && (best == size || std::abs(std::log(static_cast<double>(factor) / ideal)) <
+                                                       std::abs(std::log(static_cast<double>(best) / ideal))))
             best = factor;
     return best;
 }
@@ -34,8 +35,10 @@ Wire realMatrix(Builder& builder, int64_t rows, int64_t rowParts, int64_t column
             const Complex value = entry(row, column);
             for (int64_t from = 0; from < columnParts; ++from)
                 for (int64_t to = 0; to < rowParts; ++to)
-                    matrix.data[((to * rows + row) * columns + column) * columnParts + from] =
-                        from == to ? value.real() : from == 0 ? value.imag() : -value.imag();
+                    matrix.data[((to * rows + row) * columns + column) * columnParts + from] = from == to ? value.real()
+                                                                                               : from == 0
+                                                                                                   ? value.imag()
+                                                                                                   : -value.imag();
         }
     return builder.constant(std::move(matrix));
 }
@@ -54,7 +57,8 @@ Replacement factorFourierTransform(const Match& match) {
     const int64_t n = op->size, inputs = builder.size(x, axis).value(), inputParts = builder.size(x, axis + 1).value();
     const int64_t outputs = match.result.shape[axis].value(), outputParts = match.result.shape[axis + 1].value();
     const auto w = [&](int64_t power) {
-        return std::polar(1.0, (op->inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(power % n) / static_cast<double>(n));
+        return std::polar(1.0, (op->inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(power % n) /
+                                   static_cast<double>(n));
     };
     // Half a spectrum stands for its mirror image too.
     const auto share = [&](int64_t input) {
@@ -66,7 +70,9 @@ Replacement factorFourierTransform(const Match& match) {
         shape.insert(shape.end(), last.begin(), last.end());
         return builder.reshape(wire, shape);
     };
-    const auto swapLast = [&](Wire wire) { return builder.moveAxis(wire, builder.rank(wire) - 1, builder.rank(wire) - 2); };
+    const auto swapLast = [&](Wire wire) {
+        return builder.moveAxis(wire, builder.rank(wire) - 1, builder.rank(wire) - 2);
+    };
     const auto asRightFactor = [&](Wire matrix) {
         const Extents shape = fixedExtents(builder.shape(matrix));
         return builder.reshape(builder.transpose(matrix, {3, 2, 0, 1}), {shape[3] * shape[2], shape[0] * shape[1]});
@@ -75,7 +81,8 @@ Replacement factorFourierTransform(const Match& match) {
     x = swapLast(x);
     const int64_t A = laneFactor(n), B = n / A;
     if (B == 1) {
-        const Wire matrix = realMatrix(builder, outputs, outputParts, inputs, inputParts, [&](int64_t out, int64_t in) { return w(out * in) * share(in); });
+        const Wire matrix = realMatrix(builder, outputs, outputParts, inputs, inputParts,
+                                       [&](int64_t out, int64_t in) { return w(out * in) * share(in); });
         x = shaped(x, {1, inputParts * inputs});
         return swapLast(shaped(builder.matMul(x, asRightFactor(matrix)), {outputParts, outputs}));
     }
@@ -100,7 +107,8 @@ Replacement factorFourierTransform(const Match& match) {
     const Wire ofReal = turned(0);
     x = shaped(builder.add(ofReal, turned(1)), {2 * B, A});
 
-    const Wire second = realMatrix(builder, usedB, outputParts, B, 2, [&](int64_t q, int64_t b) { return w(b * q * A); });
+    const Wire second =
+        realMatrix(builder, usedB, outputParts, B, 2, [&](int64_t q, int64_t b) { return w(b * q * A); });
     x = builder.matMul(builder.reshape(second, {outputParts * usedB, 2 * B}), x);
     return swapLast(builder.slice(shaped(x, {outputParts, usedB * A}), axis + 1, 0, outputs));
 }

@@ -14,18 +14,21 @@ namespace {
 using namespace graph;
 
 /// `known` has, for each input, the constant that it always is, or null.
-Graph rewriteWith(Builder builder, const Graph& graph, std::span<const Rule> rules, const std::vector<const Tensor*>& known);
+Graph rewriteWith(Builder builder, const Graph& graph, std::span<const Rule> rules,
+                  const std::vector<const Tensor*>& known);
 
 /// A body sees the invariant inputs that are constant as constants.
 template <class Repeating>
-void rewriteBody(const Builder& outer, Repeating& op, const std::vector<Wire>& inputs, size_t varying, std::span<const Rule> rules) {
+void rewriteBody(const Builder& outer, Repeating& op, const std::vector<Wire>& inputs, size_t varying,
+                 std::span<const Rule> rules) {
     std::vector<const Tensor*> known(inputs.size());
     for (size_t i = varying; i < inputs.size(); ++i)
         known[i] = outer.constantOf(inputs[i]);
     op.body = std::make_shared<const Graph>(rewriteWith(outer.nested(), *op.body, rules, known));
 }
 
-std::vector<Wire> rewriteNode(Builder& builder, const Graph& graph, const Node& node, const std::vector<Wire>& inputs, std::span<const Rule> rules) {
+std::vector<Wire> rewriteNode(Builder& builder, const Graph& graph, const Node& node, const std::vector<Wire>& inputs,
+                              std::span<const Rule> rules) {
     builder.setOrigin(node.origin);
     if (node.outputs.size() == 1 && !inputs.empty())
         for (const Rule rule : rules)
@@ -41,7 +44,8 @@ std::vector<Wire> rewriteNode(Builder& builder, const Graph& graph, const Node& 
     return builder.copyNode(graph, copy, inputs);
 }
 
-Graph rewriteWith(Builder builder, const Graph& graph, std::span<const Rule> rules, const std::vector<const Tensor*>& known) {
+Graph rewriteWith(Builder builder, const Graph& graph, std::span<const Rule> rules,
+                  const std::vector<const Tensor*>& known) {
     std::vector<Wire> renamed(graph.facts.size());
     const auto renameAll = [&](std::vector<Wire> wires) {
         std::ranges::transform(wires, wires.begin(), [&](Wire wire) { return renamed[wire]; });
@@ -83,17 +87,20 @@ std::optional<double> uniformValue(const Graph& graph, Wire wire) {
     while (graph.madeBy<Broadcast>(wire) || graph.madeBy<Reshape>(wire))
         wire = graph.producer(wire).inputs[0];
     const Tensor* constant = graph.constant(wire);
-    if (!constant || constant->data.empty() || std::ranges::adjacent_find(constant->data, std::not_equal_to<>()) != constant->data.end())
+    if (!constant || constant->data.empty() ||
+        std::ranges::adjacent_find(constant->data, std::not_equal_to<>()) != constant->data.end())
         return {};
     return constant->data[0];
 }
 
-/// Padding becomes a Concat, but along time, where it is history. Whole numbers only share the bits of zero with floats.
+/// Padding becomes a Concat, but along time, where it is history. Whole numbers only share the bits of zero with
+/// floats.
 Replacement lowerPadAcrossTime(const Match& match) {
     const auto* op = match.as<Pad>();
     Builder& builder = match.builder;
     const bool constant = op && op->mode == PadMode::Constant;
-    if (!op || (match.result.shape[op->axis].grows() && !(constant && match.result.type == Type::Int && op->value != 0)))
+    if (!op ||
+        (match.result.shape[op->axis].grows() && !(constant && match.result.type == Type::Int && op->value != 0)))
         return {};
     const Wire x = match.in[0];
     const Dim size = builder.size(x, op->axis);
@@ -133,11 +140,16 @@ Replacement lowerReduction(const Match& match) {
         constexpr double infinity = std::numeric_limits<double>::infinity();
         const Reduction kind = op->reduction;
         const bool bounded = match.result.type == Type::Float;
-        return filled(builder, kind == Reduction::Product ? 1 : bounded && kind == Reduction::Max ? -infinity : bounded && kind == Reduction::Min ? infinity : 0,
+        return filled(builder,
+                      kind == Reduction::Product          ? 1
+                      : bounded && kind == Reduction::Max ? -infinity
+                      : bounded && kind == Reduction::Min ? infinity
+                                                          : 0,
                       match.result.type, match.result.shape);
     }
     if (op->reduction == Reduction::Mean && match.result.type == Type::Int)
-        return builder.div(builder.reduce(x, Reduction::Sum, op->axes), builder.scalar(static_cast<double>(count), Type::Int));
+        return builder.div(builder.reduce(x, Reduction::Sum, op->axes),
+                           builder.scalar(static_cast<double>(count), Type::Int));
     if (op->reduction != Reduction::ArgMax && op->reduction != Reduction::ArgMin)
         return {};
     Shape along(builder.rank(x), 1);
@@ -145,7 +157,8 @@ Replacement lowerReduction(const Match& match) {
     const Wire best = builder.reduce(x, op->reduction == Reduction::ArgMax ? Reduction::Max : Reduction::Min, op->axes);
     const Wire isBest = builder.elementwise(Function::Equal, {x, best});
     const Wire places = builder.reshape(counting(builder, count, Type::Float), along);
-    const Wire candidates = builder.elementwise(Function::Select, {isBest, places, builder.scalar(static_cast<double>(count - 1))});
+    const Wire candidates =
+        builder.elementwise(Function::Select, {isBest, places, builder.scalar(static_cast<double>(count - 1))});
     return builder.cast(builder.reduce(candidates, Reduction::Min, op->axes), Type::Int);
 }
 

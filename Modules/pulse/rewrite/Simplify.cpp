@@ -48,7 +48,8 @@ Replacement normaliseConstantOperand(const Match& match) {
         return constantFirst ? builder.add(builder.mul(x, builder.scalar(-1)), constant)
                              : builder.add(x, builder.mul(constant, builder.scalar(-1)));
     const auto hasReciprocal = [](double divisor) { return std::abs(divisor) > 1e-30 && std::abs(divisor) < 1e30; };
-    if (computes(match, Function::Div) && !constantFirst && std::ranges::all_of(builder.constantOf(constant)->data, hasReciprocal))
+    if (computes(match, Function::Div) && !constantFirst &&
+        std::ranges::all_of(builder.constantOf(constant)->data, hasReciprocal))
         return builder.mul(x, builder.div(builder.scalar(1), constant));
     return {};
 }
@@ -92,7 +93,8 @@ Replacement recognisePRelu(const Match& match) {
             continue;
         const auto [outer, negativePart] = asScaled(builder, match.in[1 - i]);
         if (const Replacement negated = rectified(negativePart))
-            if (const auto [inner, same] = asScaled(builder, *negated); same == *x && uniformValue(builder.graph(), inner) == -1.0)
+            if (const auto [inner, same] = asScaled(builder, *negated);
+                same == *x && uniformValue(builder.graph(), inner) == -1.0)
                 return prelu(*x, builder.mul(outer, inner));
     }
     return {};
@@ -125,7 +127,8 @@ Replacement gatherEndsOfStream(const Match& match) {
 } // namespace
 
 Graph simplify(const Graph& graph) {
-    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, gatherEndsOfStream, splitConvolutionOfConcat};
+    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, gatherEndsOfStream,
+                              splitConvolutionOfConcat};
     return rewrite(graph, rules);
 }
 

@@ -21,7 +21,9 @@ std::vector<View> allocateLike(Program& program, std::span<const View> views) {
 /// Ends an iteration. A new value that still lies in a carried buffer is set aside before any is overwritten.
 void carryOver(Program& program, std::vector<View> next, const std::vector<View>& carried) {
     const auto isUnmoved = [&](size_t i) {
-        const auto walk = [](const View& view) { return view.reshaped({graph::elementCount(graph::fixedExtents(view.shape))}); };
+        const auto walk = [](const View& view) {
+            return view.reshaped({graph::elementCount(graph::fixedExtents(view.shape))});
+        };
         return next[i].buffer == carried[i].buffer && walk(next[i]) == walk(carried[i]);
     };
     for (size_t i = 0; i < carried.size(); ++i)
@@ -45,7 +47,9 @@ std::vector<View> joined(std::vector<View> first, std::span<const View> second) 
 } // namespace
 
 void Translator::findStacks() {
-    const auto onlyReader = [&](Wire wire) { return values[wire].readers.size() == 1 ? values[wire].readers[0] : nullptr; };
+    const auto onlyReader = [&](Wire wire) {
+        return values[wire].readers.size() == 1 ? values[wire].readers[0] : nullptr;
+    };
     for (const Node& node : graph.nodes) {
         const auto* op = std::get_if<graph::Recurrent>(&node.op);
         if (!op)
@@ -53,25 +57,30 @@ void Translator::findStacks() {
         std::vector<const Node*>& stack = stacks[&node];
         stack.push_back(&node);
         const Shape& shape = shapeOf(node);
-        const int64_t layers = std::ranges::count_if(stack, [](const Node* part) { return std::holds_alternative<graph::Recurrent>(part->op); });
-        if (!shape[0].grows() || pulseExtent(shape[0]) < fewestStackedSteps || shape[2].value() * (layers + 1) > mostStackedUnits)
+        const int64_t layers = std::ranges::count_if(
+            stack, [](const Node* part) { return std::holds_alternative<graph::Recurrent>(part->op); });
+        if (!shape[0].grows() || pulseExtent(shape[0]) < fewestStackedSteps ||
+            shape[2].value() * (layers + 1) > mostStackedUnits)
             continue;
 
         // The next layer's gates are a constant matrix product of this one's output, plus constant biases.
         std::vector<const Node*> between;
         const Node* next = onlyReader(node.outputs[0]);
-        for (; next && next->inputs.size() == 2 && graph.constant(next->inputs[1]); next = onlyReader(next->outputs[0])) {
+        for (; next && next->inputs.size() == 2 && graph.constant(next->inputs[1]);
+             next = onlyReader(next->outputs[0])) {
             const auto formula = formulas.find(next);
             const auto count = std::ssize(graph.constant(next->inputs[1])->data), gates = shapeOf(*next).back().at(0);
-            const bool fits = between.empty() ? std::holds_alternative<graph::MatMul>(next->op) && count == shape[2].value() * gates
-                                              : formula != formulas.end() && formula->second.function == kernels::Function::Add &&
-                                                    graph.shape(next->inputs[1]).back() == gates && count == gates;
+            const bool fits = between.empty()
+                                  ? std::holds_alternative<graph::MatMul>(next->op) && count == shape[2].value() * gates
+                                  : formula != formulas.end() && formula->second.function == kernels::Function::Add &&
+                                        graph.shape(next->inputs[1]).back() == gates && count == gates;
             if (!fits)
                 break;
             between.push_back(next);
         }
         const auto* nextOp = next ? std::get_if<graph::Recurrent>(&next->op) : nullptr;
-        if (between.empty() || !nextOp || nextOp->cell != op->cell || shapeOf(*next) != shape || next->inputs[0] != between.back()->outputs[0])
+        if (between.empty() || !nextOp || nextOp->cell != op->cell || shapeOf(*next) != shape ||
+            next->inputs[0] != between.back()->outputs[0])
             continue;
         stack.insert(stack.end(), between.begin(), between.end());
         for (const Node* part : stack)
@@ -104,7 +113,8 @@ void Translator::visit(const Node& node, const graph::Recurrent& op) {
 
 void Translator::visit(const Node& node, const graph::Scan& op) {
     const std::vector<View> in = viewsOf(node.inputs);
-    const std::span<const View> initial(in.data(), op.carriedCount), scanned(in.data() + op.carriedCount, op.scannedCount);
+    const std::span<const View> initial(in.data(), op.carriedCount),
+        scanned(in.data() + op.carriedCount, op.scannedCount);
     const std::span<const View> invariant = std::span(in).subspan(op.carriedCount + op.scannedCount);
     const Dim steps = scanned[0].shape[0];
 
@@ -112,14 +122,16 @@ void Translator::visit(const Node& node, const graph::Scan& op) {
     std::vector<View> stacked, slices;
     for (size_t i = carried.size(); i < node.outputs.size(); ++i) {
         const Shape& shape = graph.shape(node.outputs[i]);
-        stacked.push_back(program.allocate(graph.type(node.outputs[i]), shape, rowMajor(static_cast<int>(shape.size()))));
+        stacked.push_back(
+            program.allocate(graph.type(node.outputs[i]), shape, rowMajor(static_cast<int>(shape.size()))));
     }
     const std::vector<View> wholes = joined({scanned.begin(), scanned.end()}, stacked);
     for (const View& whole : wholes)
         slices.push_back(program.scannedSlice(whole));
 
     program.beginBody(joined(carried, slices), stacked);
-    const std::vector<View> results = translate(program, *op.body, joined(joined(carried, std::span(slices).first(scanned.size())), invariant));
+    const std::vector<View> results =
+        translate(program, *op.body, joined(joined(carried, std::span(slices).first(scanned.size())), invariant));
     for (size_t i = 0; i < stacked.size(); ++i)
         emitCopy(program, results[carried.size() + i], slices[scanned.size() + i], Level::Body);
     carryOver(program, results, carried);
@@ -155,8 +167,9 @@ void Translator::visit(const Node& node, const graph::Loop& op) {
 
     program.emit(in, carried, [=, most = op.maxIterations](Linker& linker) {
         linkCopies(linker, in, carried);
-        linker.addStep(kernels::erased<runtime::RepeatWhile, runtime::repeatWhile>,
-                       runtime::RepeatWhile{linker.operand(carried[0]), most, linker.collect([&] { linker.linkAll(body); })});
+        linker.addStep(
+            kernels::erased<runtime::RepeatWhile, runtime::repeatWhile>,
+            runtime::RepeatWhile{linker.operand(carried[0]), most, linker.collect([&] { linker.linkAll(body); })});
     });
     give(node, carried);
 }

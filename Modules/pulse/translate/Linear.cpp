@@ -95,7 +95,8 @@ Linear matrixProduct(const View& a, const View& b, const Shape& shape) {
     const int last = a.rank() - 1;
     // Either factor can be the weights. Its free axis goes in the lanes, so the longer and the adjacent one is better.
     const auto merit = [&](const View& view, int axis) {
-        return shape[axis].grows() ? -1 : std::min<int64_t>(shape[axis].value(), 16) + (view.isAdjacentAlong(axis) ? 8 : 0);
+        return shape[axis].grows() ? -1
+                                   : std::min<int64_t>(shape[axis].value(), 16) + (view.isAdjacentAlong(axis) ? 8 : 0);
     };
     const bool weightsOnLeft = merit(a, last - 1) > merit(b, last);
     const int channelAxis = weightsOnLeft ? last - 1 : last, rowAxis = weightsOnLeft ? last : last - 1;
@@ -111,7 +112,8 @@ Linear matrixProduct(const View& a, const View& b, const Shape& shape) {
 }
 
 bool hasElementsOf(const Linear& linear, const Shape& shape) {
-    return std::ranges::equal(linear.shape, shape, [](const Dim& a, const Dim& b) { return a == b || (a.grows() && b.grows()); });
+    return std::ranges::equal(linear.shape, shape,
+                              [](const Dim& a, const Dim& b) { return a == b || (a.grows() && b.grows()); });
 }
 
 std::optional<std::vector<double>> perChannel(const Linear& linear, const graph::Tensor& constant) {
@@ -182,7 +184,9 @@ void transpose(Linear& linear, const Order& order) {
 }
 
 bool reshape(Linear& linear, const Shape& to) {
-    const auto droppable = [&](int axis) { return linear.shape[axis] == 1 && axis != linear.channelAxis && !hasTapsOn(linear, axis); };
+    const auto droppable = [&](int axis) {
+        return linear.shape[axis] == 1 && axis != linear.channelAxis && !hasTapsOn(linear, axis);
+    };
     const int rank = static_cast<int>(linear.shape.size());
     Order from;
     int axis = 0;
@@ -217,7 +221,8 @@ void slice(Linear& linear, const graph::Slice& slice, const Dim& count) {
         if (axis == linear.channelAxis) {
             keepRows(term.weights, linear.channels(), begin, count.value(), slice.step);
         } else {
-            term.source = term.source.sliced(axis, begin * term.steps[axis], term.source.shape[axis] - begin * term.steps[axis]);
+            term.source =
+                term.source.sliced(axis, begin * term.steps[axis], term.source.shape[axis] - begin * term.steps[axis]);
             term.steps[axis] *= slice.step;
         }
     }

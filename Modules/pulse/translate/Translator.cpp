@@ -65,7 +65,8 @@ void Translator::findFormulas() {
             const Node& before = graph.producer(inner);
             if (values[inner].readers.size() != 1)
                 continue;
-            if (formula.function == Function::Mul && computes(before, graph::Function::Sigmoid) && before.inputs[0] == other) {
+            if (formula.function == Function::Mul && computes(before, graph::Function::Sigmoid) &&
+                before.inputs[0] == other) {
                 formula = {Function::Silu, {other}};
                 std::erase(values[other].readers, &before);
                 --values[other].usesLeft;
@@ -83,7 +84,8 @@ void Translator::findFormulas() {
 void Translator::translate(const Node& node) {
     const bool isEmpty = std::ranges::any_of(shapeOf(node), [](const Dim& size) { return size == 0; });
     if (isEmpty && node.outputs.size() == 1 && !node.inputs.empty())
-        give(node, program.allocate(graph.type(node.outputs[0]), shapeOf(node), rowMajor(static_cast<int>(shapeOf(node).size()))));
+        give(node, program.allocate(graph.type(node.outputs[0]), shapeOf(node),
+                                    rowMajor(static_cast<int>(shapeOf(node).size()))));
     else
         std::visit([&](const auto& op) { visit(node, op); }, node.op);
     const auto formula = formulas.find(&node);
@@ -143,7 +145,8 @@ bool Translator::fuse(Linear& linear, Function function, Wire other, const Node&
     case Function::PRelu:
         return each && fuseActivation(linear, Activation::PRelu, *each);
     case Function::Max:
-        return each && std::ranges::count(*each, 0.0) == std::ssize(*each) && fuseActivation(linear, Activation::PRelu, *each);
+        return each && std::ranges::count(*each, 0.0) == std::ssize(*each) &&
+               fuseActivation(linear, Activation::PRelu, *each);
     case Function::Mul:
         if (each && fuseScale(linear, *each))
             return true;
@@ -151,7 +154,8 @@ bool Translator::fuse(Linear& linear, Function function, Wire other, const Node&
     case Function::Add:
         if (each && fuseBias(linear, *each))
             return true;
-        if (const Linear* twin = fusable(other); twin && hasElementsOf(*twin, shapeOf(node)) && canFuseSum(linear, *twin)) {
+        if (const Linear* twin = fusable(other);
+            twin && hasElementsOf(*twin, shapeOf(node)) && canFuseSum(linear, *twin)) {
             fuseSum(linear, *std::exchange(values[other].pending, {}));
             return true;
         }
@@ -225,10 +229,12 @@ void Translator::visit(const Node& node, const graph::Slice& op) {
     Dim taken = 0;
     const auto takesPart = [&](const Node* reader) {
         const auto* part = reader ? std::get_if<graph::Slice>(&reader->op) : nullptr;
-        return part && part->axis == op.axis && canSlice(*input.pending, *part) && (taken = taken + shapeOf(*reader)[op.axis], true);
+        return part && part->axis == op.axis && canSlice(*input.pending, *part) &&
+               (taken = taken + shapeOf(*reader)[op.axis], true);
     };
     if (input.pending && std::ranges::all_of(input.readers, takesPart) &&
-        (input.readers.size() == 1 || (op.axis == input.pending->channelAxis && taken.value() <= input.pending->channels()))) {
+        (input.readers.size() == 1 ||
+         (op.axis == input.pending->channelAxis && taken.value() <= input.pending->channels()))) {
         Linear part = *input.pending;
         slice(part, op, count);
         return give(node, std::move(part));
@@ -289,12 +295,14 @@ bool Translator::mayOverwrite(Wire wire) {
         covered += std::abs(view.strides[*axis]) * (view.shape[*axis].value() - 1);
     }
     const auto sharesBuffer = [&](const Value& value) { return value.view && value.view->buffer == view.buffer; };
-    return program.belongsToBody(view.buffer) && values[wire].usesLeft == 1 && std::ranges::count_if(values, sharesBuffer) == 1;
+    return program.belongsToBody(view.buffer) && values[wire].usesLeft == 1 &&
+           std::ranges::count_if(values, sharesBuffer) == 1;
 }
 
 void Translator::visit(const Node& node, const graph::Scatter& op) {
     const std::vector<View> in = viewsOf(node.inputs);
-    give(node, emitScatter(program, in[0], in[1], graph.constant(node.inputs[1]), in[2], op, mayOverwrite(node.inputs[0])));
+    give(node,
+         emitScatter(program, in[0], in[1], graph.constant(node.inputs[1]), in[2], op, mayOverwrite(node.inputs[0])));
 }
 
 void Translator::visit(const Node&, const graph::ConvTranspose&) {
