@@ -1,3 +1,7 @@
 add_subdirectory(graph)
 add_subdirectory(offline)
 add_subdirectory(formats)
+if(TACTUS_ENGINE_IS_WHOLE)
+    add_subdirectory(library)
+    add_subdirectory(Cli)
+endif()

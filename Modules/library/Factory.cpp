@@ -7,9 +7,8 @@
 namespace tactus::library {
 namespace {
 
-/// An embedded array ends in a zero that is not part of its file.
 std::string_view fileIn(std::span<const unsigned char> array) {
-    return {reinterpret_cast<const char*>(array.data()), array.size() - 1};
+    return {reinterpret_cast<const char*>(array.data()), array.size()};
 }
 
 } // namespace
