@@ -1,0 +1,1 @@
+tactus_add_test(ring SOURCES RingTests.cpp USES ring PRIVATE Threads::Threads)
