@@ -26,7 +26,7 @@ double mapCost(const Program& program, const std::vector<View>& inputs, const Or
     double cost = 0;
     for (const View& input : inputs)
         if (!suitsLanes(input, laneAxis) && program.buffers[input.buffer].level >= Level::Stream)
-            cost += 20 + 0.5 * distinctElements(input);
+            cost += copyCycles(input);
 
     int64_t run = extents[laneAxis];
     for (auto axis = order.rbegin() + 1; axis != order.rend() && !inputs[0].shape[laneAxis].grows(); ++axis) {
@@ -42,7 +42,11 @@ double mapCost(const Program& program, const std::vector<View>& inputs, const Or
     return cost + static_cast<double>(rows * (vectors + 2));
 }
 
-Order cheapestOrder(const Program& program, const std::vector<View>& inputs) {
+Order cheapestOrder(const Program& program, const std::vector<View>& inputs, const ForcesCopy& forcesCopy) {
+    const auto costOf = [&](const Order& order) {
+        const View output = denseView(Type::Float, inputs[0].shape, order);
+        return mapCost(program, inputs, order) + (forcesCopy(output) ? copyCycles(output) : 0);
+    };
     const auto importance = [&](const View& view) {
         return std::pair(program.buffers[view.buffer].level >= Level::Stream, distinctElements(view));
     };
@@ -50,7 +54,7 @@ Order cheapestOrder(const Program& program, const std::vector<View>& inputs) {
     const Order natural = best;
     for (const int axis : natural) {
         const Order order = withInnermost(natural, axis, inputs[0].shape);
-        if (pulseExtent(inputs[0].shape[axis]) > 1 && mapCost(program, inputs, order) < mapCost(program, inputs, best))
+        if (order != natural && pulseExtent(inputs[0].shape[axis]) > 1 && costOf(order) < costOf(best))
             best = order;
     }
     return best;
@@ -133,7 +137,8 @@ Function kernelFunction(graph::Function function, Type result) {
     return result == Type::Bool ? Function::NonZero : Function::Identity;
 }
 
-View emitMap(Program& program, Function function, std::vector<View> inputs, Type type, const Shape& shape) {
+View emitMap(Program& program, Function function, std::vector<View> inputs, Type type, const Shape& shape,
+             const ForcesCopy& forcesCopy) {
     // An axis along which every input repeats is computed once.
     Shape distinct = shape;
     for (View& input : inputs)
@@ -147,7 +152,10 @@ View emitMap(Program& program, Function function, std::vector<View> inputs, Type
     const bool whole =
         type == Type::Int || std::ranges::any_of(inputs, [](const View& input) { return input.type == Type::Int; });
     const kernels::Kernel vectorKernel = whole ? nullptr : kernels::mapKernel(program.instructionSet, function);
-    const Order order = vectorKernel ? cheapestOrder(program, inputs) : naturalOrder(inputs[0]);
+    const Order order =
+        vectorKernel
+            ? cheapestOrder(program, inputs, [&](const View& view) { return forcesCopy(view.broadcastTo(shape)); })
+            : naturalOrder(inputs[0]);
     for (View& input : inputs)
         if (vectorKernel && !order.empty() && pulseExtent(distinct[order.back()]) > 1 &&
             !suitsLanes(input, order.back()))

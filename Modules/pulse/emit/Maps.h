@@ -2,7 +2,7 @@
 
 #include "graph/Ops.h"
 #include "kernels/Map.h"
-#include "pulse/program/Program.h"
+#include "pulse/emit/Moves.h"
 
 /// Elementwise operations and reductions.
 namespace tactus::pulse {
@@ -11,7 +11,8 @@ namespace tactus::pulse {
 kernels::Function kernelFunction(graph::Function function, Type result);
 
 /// Inputs have the rank of `shape`, and are broadcast to it.
-View emitMap(Program& program, kernels::Function function, std::vector<View> inputs, Type type, const Shape& shape);
+View emitMap(Program& program, kernels::Function function, std::vector<View> inputs, Type type, const Shape& shape,
+             const ForcesCopy& forcesCopy);
 
 /// Sum, Mean, Product, Max or Min over axes that are neither time nor empty.
 View emitReduce(Program& program, View input, const graph::Reduce& reduce);

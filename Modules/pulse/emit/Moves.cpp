@@ -19,6 +19,10 @@ int64_t paddedFrames(const Program& program, const View& view) {
 
 } // namespace
 
+double copyCycles(const View& view) {
+    return 40 + 0.4 * static_cast<double>(graph::elementCount(pulseExtents(view.withoutRepeats().shape)));
+}
+
 void linkCopy(Linker& linker, const View& from, const View& to) {
     if (to.isEmpty())
         return;

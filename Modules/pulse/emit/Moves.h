@@ -5,6 +5,12 @@
 /// Operations that only move elements.
 namespace tactus::pulse {
 
+/// Whether a result's readers would have to copy it if it lay as the view does.
+using ForcesCopy = std::function<bool(const View&)>;
+
+/// Roughly the cycles that a pulse spends on copying the view to another order.
+double copyCycles(const View& view);
+
 /// Adds the steps that copy one view to another of its shape.
 void linkCopy(Linker& linker, const View& from, const View& to);
 void emitCopy(Program& program, const View& from, const View& to, Level atLeast = Level::Constant);

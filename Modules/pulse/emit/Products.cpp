@@ -1,8 +1,7 @@
 #include "pulse/emit/Products.h"
 
-#include "pulse/emit/Moves.h"
-
 #include <algorithm>
+#include <cmath>
 
 namespace tactus::pulse {
 
@@ -49,23 +48,27 @@ bool isDepthwise(const Linear& linear) {
     });
 }
 
-/// Roughly the multiply-add slots of one pulse, copies included.
-double costOf(const Program& program, const Linear& linear, Lanes mode, int laneAxis) {
+Order outputOrder(const Linear& linear, int laneAxis) {
+    return withInnermost(withInnermost(linear.terms[0].source.order(), linear.channelAxis, linear.shape), laneAxis,
+                         linear.shape);
+}
+
+/// Roughly the cycles of one pulse, with the copies that the inputs need.
+double cyclesOf(const Program& program, const Linear& linear, Lanes mode, int laneAxis) {
     const Extents extents = pulseExtents(linear.shape);
     const auto channels = static_cast<double>(linear.channels()),
                elements = static_cast<double>(graph::elementCount(extents));
-    const double vectors = elements / static_cast<double>(extents[laneAxis]) *
-                           static_cast<double>((extents[laneAxis] + plannedLanes - 1) / plannedLanes);
-    double cost = 0;
+    const double rowVectors = std::ceil(static_cast<double>(extents[laneAxis]) / plannedLanes);
+    const double vectors = elements / static_cast<double>(extents[laneAxis]) * rowVectors;
+    double cycles = vectors * (linear.activation >= kernels::Activation::Tanh ? 7 : 1);
     auto chargeCopy = [&](const View& view) {
         if (!view.isAdjacentAlong(laneAxis) && program.buffers[view.buffer].level >= Level::Stream)
-            cost += 50 + 0.8 * static_cast<double>(graph::elementCount(pulseExtents(view.shape)));
+            cycles += copyCycles(view);
     };
     for (const std::optional<View>& operand : {linear.addend, linear.factor, linear.residual})
         if (operand)
             chargeCopy(*operand);
 
-    double narrowestPanel = 8;
     for (const Linear::Term& term : linear.terms) {
         const double groupChannels = channels / static_cast<double>(term.groups);
         double inputs = static_cast<double>(inputsPerGroup(linear, term) * tapCount(term));
@@ -73,30 +76,33 @@ double costOf(const Program& program, const Linear& linear, Lanes mode, int lane
             inputs *= std::max(1.0, std::min(channels, 4.0 * plannedLanes) / groupChannels);
         else
             chargeCopy(term.source);
-        narrowestPanel = std::min(narrowestPanel, groupChannels);
-        // With few rows to a tile, loads are the limit.
-        const double rows = mode == Lanes::Positions ? groupChannels : elements / channels;
-        cost += vectors * inputs * (mode == Lanes::Depthwise ? 1.5 : rows < 4 ? 2 : mode == Lanes::Channels ? 1.2 : 1);
+        // For each input a tile waits for its multiply-adds, its loads, or the latency of one sum.
+        const double rows = std::min(8.0, mode == Lanes::Positions ? groupChannels : elements / channels);
+        const double across = std::min(rowVectors, rows > 6 ? 2.0 : 4.0), sums = rows * across;
+        const double loads = mode == Lanes::Depthwise ? sums + across : rows + across;
+        cycles += vectors / sums * (12 + inputs * std::max({sums / 2, 0.6 * loads, 4.0}));
     }
-    const double panelRuns =
-        mode == Lanes::Positions ? elements / static_cast<double>(extents[laneAxis]) / narrowestPanel : 1;
-    return cost + 40 * panelRuns + vectors * (linear.activation >= kernels::Activation::Tanh ? 14 : 2);
+    return cycles;
 }
 
-std::pair<Lanes, int> cheapestLanes(const Program& program, const Linear& linear, bool wantsChannelsAdjacent) {
+std::pair<Lanes, int> cheapestLanes(const Program& program, const Linear& linear, const ForcesCopy& forcesCopy) {
     std::pair best{Lanes::Channels, linear.channelAxis};
-    double least = costOf(program, linear, best.first, best.second);
-    auto consider = [&](Lanes mode, int axis, double penalty) {
-        if (const double cost = costOf(program, linear, mode, axis) + penalty; cost < least)
-            least = cost, best = {mode, axis};
+    double least = std::numeric_limits<double>::infinity();
+    auto consider = [&](Lanes mode, int axis) {
+        const View output = denseView(Type::Float, linear.shape, outputOrder(linear, axis));
+        const double cycles = cyclesOf(program, linear, mode, axis) + (forcesCopy(output) ? copyCycles(output) : 0);
+        if (cycles < least) {
+            least = cycles;
+            best = {mode, axis};
+        }
     };
-    if (isDepthwise(linear))
-        consider(Lanes::Depthwise, linear.channelAxis, 0);
-    const auto elements = static_cast<double>(graph::elementCount(pulseExtents(linear.shape)));
     for (int axis = 0; axis < std::ssize(linear.shape) && !linear.weights; ++axis)
         if (axis != linear.channelAxis && pulseExtent(linear.shape[axis]) > 1 &&
             std::ranges::all_of(linear.terms, [&](const Linear::Term& term) { return term.steps[axis] == 1; }))
-            consider(Lanes::Positions, axis, wantsChannelsAdjacent && linear.channels() > 1 ? elements : 0);
+            consider(Lanes::Positions, axis);
+    consider(Lanes::Channels, linear.channelAxis);
+    if (isDepthwise(linear))
+        consider(Lanes::Depthwise, linear.channelAxis);
     return best;
 }
 
@@ -276,12 +282,11 @@ void linkProduct(Linker& linker, const Product::Task& task) {
 
 } // namespace
 
-Product::Product(Program& program, Linear toEmit, bool wantsChannelsAdjacent) {
-    const auto [mode, laneAxis] = cheapestLanes(program, toEmit, wantsChannelsAdjacent);
+Product::Product(Program& program, Linear toEmit, const ForcesCopy& forcesCopy) {
+    const auto [mode, laneAxis] = cheapestLanes(program, toEmit, forcesCopy);
     task = std::make_shared<Task>(Task{std::move(toEmit), mode, laneAxis});
     Linear& linear = task->linear;
-    const Order order = withInnermost(withInnermost(linear.terms[0].source.order(), linear.channelAxis, linear.shape),
-                                      laneAxis, linear.shape);
+    const Order order = outputOrder(linear, laneAxis);
 
     std::vector<View> reads;
     for (size_t index = 0; index < linear.terms.size(); ++index) {

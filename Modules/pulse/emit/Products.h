@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/Product.h"
-#include "pulse/program/Program.h"
+#include "pulse/emit/Moves.h"
 
 namespace tactus::pulse {
 
@@ -35,8 +35,7 @@ struct Linear {
 /// A Linear that has been emitted.
 class Product {
 public:
-    /// `wantsChannelsAdjacent` says that the output would otherwise have to be copied.
-    Product(Program& program, Linear linear, bool wantsChannelsAdjacent);
+    Product(Program& program, Linear linear, const ForcesCopy& forcesCopy);
 
     const View& output() const;
     /// `summand` plus the output, made by the same kernel, if that is still possible.

@@ -21,11 +21,11 @@ Dependency onTheClock(const Dim& frames) {
 } // namespace
 
 View Program::allocate(Type type, const Shape& shape, const Order& order) {
-    View view{static_cast<int>(buffers.size()), type, 0, shape, Extents(shape.size())};
+    View view = denseView(type, shape, order);
+    view.buffer = static_cast<int>(buffers.size());
     Buffer& buffer = buffers.emplace_back();
     buffer.frameSize = floatsPer(type);
     for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-        view.strides[*axis] = buffer.frames ? buffer.rows * rowUnit : buffer.frameSize;
         if (shape[*axis].grows())
             buffer.frames = shape[*axis];
         else

@@ -134,6 +134,16 @@ std::optional<View> View::reshaped(const Shape& to) const {
     return result;
 }
 
+View denseView(Type type, const Shape& shape, const Order& order) {
+    View view{-1, type, 0, shape, Extents(shape.size())};
+    int64_t stride = floatsPer(type);
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+        view.strides[*axis] = stride;
+        stride = shape[*axis].grows() ? rowUnit : stride * std::max<int64_t>(shape[*axis].value(), 1);
+    }
+    return view;
+}
+
 int64_t pulseExtent(const Dim& size) {
     if (!size.grows())
         return size.value();

@@ -64,6 +64,9 @@ inline int64_t floatsPer(Type type) {
     return type == Type::Int ? 2 : 1;
 }
 
+/// A dense view, in no buffer, whose axes lie in `order`.
+View denseView(Type type, const Shape& shape, const Order& order);
+
 /// The most frames that a time axis of this size brings in one run of its stage, or a fixed axis's size.
 int64_t pulseExtent(const Dim& size);
 Extents pulseExtents(const Shape& shape);

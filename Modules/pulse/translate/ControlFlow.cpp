@@ -108,7 +108,7 @@ void Translator::visit(const Node& node, const graph::Recurrent& op) {
             layers.push_back(std::exchange(layer, {}));
         }
     }
-    give(node, emitRecurrence(program, op, viewOf(stack.front()->inputs[0], true), layers));
+    give(node, emitRecurrence(program, op, viewOf(stack.front()->inputs[0]), layers));
 }
 
 void Translator::visit(const Node& node, const graph::Scan& op) {

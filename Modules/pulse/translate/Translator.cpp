@@ -94,10 +94,40 @@ void Translator::translate(const Node& node) {
             values[input] = {};
 }
 
-const View& Translator::viewOf(Wire wire, bool wantsChannelsAdjacent) {
+bool Translator::forcesCopy(Wire wire, const View& view, int depth) const {
+    constexpr int deepest = 5;
+    return depth < deepest &&
+           std::ranges::any_of(
+               values[wire].readers,
+               [&](const Node* reader) {
+                   if (!reader)
+                       return view.timeAxis() >= 0 && view.advance() != 1;
+                   const Wire next = reader->outputs[0];
+                   if (const auto* op = std::get_if<graph::Transpose>(&reader->op))
+                       return forcesCopy(next, view.transposed(op->order), depth + 1);
+                   if (const auto* op = std::get_if<graph::Slice>(&reader->op))
+                       return forcesCopy(next, view.sliced(op->axis, 0, graph.shape(next)[op->axis], op->step),
+                                         depth + 1);
+                   if (std::holds_alternative<graph::Reshape>(reader->op)) {
+                       const std::optional<View> reshaped = view.reshaped(graph.shape(next));
+                       return !reshaped || forcesCopy(next, *reshaped, depth + 1);
+                   }
+                   return std::holds_alternative<graph::Recurrent>(reader->op) && reader->inputs[0] == wire &&
+                          !view.isAdjacentAlong(2);
+               });
+}
+
+View Translator::mapped(const Node& node, Function function, const std::vector<View>& inputs) {
+    const Wire result = node.outputs[0];
+    return emitMap(program, function, inputs, graph.type(result), graph.shape(result),
+                   [&](const View& view) { return forcesCopy(result, view); });
+}
+
+const View& Translator::viewOf(Wire wire) {
     Value& value = values[wire];
     if (value.pending) {
-        value.product.emplace(program, *std::exchange(value.pending, {}), wantsChannelsAdjacent);
+        value.product.emplace(program, *std::exchange(value.pending, {}),
+                              [&](const View& view) { return forcesCopy(wire, view); });
         value.view = value.product->output();
     } else if (!value.view) {
         value.view = program.constant(*graph.constant(wire));
@@ -186,7 +216,7 @@ void Translator::visit(const Node& node, const graph::Elementwise&) {
         // The product stands on the node's own wire until the sum is made of it.
         if (fuseBinary(node, Function::Mul, in[0], in[1])) {
             if (!fuse(*values[result].pending, Function::Add, in[2], node))
-                give(node, emitMap(program, Function::Add, viewsOf({result, in[2]}), Type::Float, shapeOf(node)));
+                give(node, mapped(node, Function::Add, viewsOf({result, in[2]})));
             return;
         }
     } else if (in.size() == 1) {
@@ -201,7 +231,7 @@ void Translator::visit(const Node& node, const graph::Elementwise&) {
         if (auto& product = values[in[i]].product)
             if (const auto sum = product->addSum(program, views[1 - i]))
                 return give(node, *sum);
-    give(node, emitMap(program, function, views, graph.type(result), shapeOf(node)));
+    give(node, mapped(node, function, views));
 }
 
 void Translator::visit(const Node& node, const graph::Transpose& op) {
@@ -215,7 +245,7 @@ void Translator::visit(const Node& node, const graph::Transpose& op) {
 void Translator::visit(const Node& node, const graph::Reshape&) {
     if (Linear* linear = fusable(node.inputs[0]); linear && reshape(*linear, shapeOf(node)))
         return handOn(node.inputs[0], node);
-    give(node, reshape(program, viewOf(node.inputs[0], true), shapeOf(node)));
+    give(node, reshape(program, viewOf(node.inputs[0]), shapeOf(node)));
 }
 
 void Translator::visit(const Node& node, const graph::Broadcast&) {

@@ -37,7 +37,10 @@ private:
     void findFormulas();
     void translate(const Node& node);
     const Shape& shapeOf(const Node& node) const { return graph.shape(node.outputs[0]); }
-    const View& viewOf(Wire wire, bool wantsChannelsAdjacent = false);
+    const View& viewOf(Wire wire);
+    /// Whether the nodes that read `wire`, directly or through layout changes, would copy it if it lay as `view` does.
+    bool forcesCopy(Wire wire, const View& view, int depth = 0) const;
+    View mapped(const Node& node, kernels::Function function, const std::vector<View>& inputs);
     std::vector<View> viewsOf(const std::vector<Wire>& wires);
     /// The wire's Linear, if it has one that nothing else reads.
     Linear* fusable(Wire wire);
