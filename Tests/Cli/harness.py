@@ -67,7 +67,7 @@ class CliTest(unittest.TestCase):
         self.put("wire.nam", linear_model([1.0]))
         self.put("in.wav", float_wav(self.signal))
 
-    def put(self, name: str, contents: "bytes | str") -> None:
+    def put(self, name: str, contents: bytes | str) -> None:
         (self.folder / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
 
     def get(self, name: str) -> bytes:
@@ -76,13 +76,13 @@ class CliTest(unittest.TestCase):
     def names(self) -> set[str]:
         return {path.name for path in self.folder.iterdir()}
 
-    def call(self, *words: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[bytes]":
+    def call(self, *words: object, status: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
         command = [str(word) for word in words]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, timeout=300, check=False, **options)
         self.assertEqual(done.returncode, status, f"{command}: {(done.stdout + done.stderr)[-2000:]!r}")
         return done
 
-    def tactus(self, *words: object, status: int = 0, **options: Any) -> "subprocess.CompletedProcess[bytes]":
+    def tactus(self, *words: object, status: int = 0, **options: Any) -> subprocess.CompletedProcess[bytes]:
         return self.call(TACTUS, *words, status=status, **options)
 
     def report(self, *words: object) -> Any:

@@ -2,51 +2,18 @@
 
 import json
 import re
-import struct
 import unittest
 
 from harness import RATE, CliTest, linear_model
+from onnx_files import listed, node, onnx_model, weights
 
 STEERING = 'a\x1b[2J\x07\r\nb\x7f\x9b\u202ec\\"&lt;'
 
 
-def field(number: int, *parts: "bytes | str | int") -> bytes:
-    """A protocol buffer's field: one integer, or text and nested fields."""
-
-    def varint(value: int) -> bytes:
-        return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + varint(value // 128)
-
-    if isinstance(parts[0], int):
-        return varint(number << 3) + varint(parts[0])
-    body = b"".join(part if isinstance(part, bytes) else str(part).encode() for part in parts)
-    return varint(number << 3 | 2) + varint(len(body)) + body
-
-
-def onnx_model(shape: "list[int | str]", *contents: bytes) -> bytes:
-    """A graph from x to y, which both have `shape`."""
-    axes = [field(1, field(1 if isinstance(size, int) else 2, size)) for size in shape]
-    kind = field(2, field(1, field(1, 1), field(2, *axes)))
-    graph = field(7, *contents, field(11, field(1, "x"), kind), field(12, field(1, "y"), kind))
-    return field(1, 8) + graph + field(8, field(2, 13))
-
-
-def node(operator: str, name: str, inputs: str, output: str, *attributes: bytes) -> bytes:
-    return field(
-        1, *(field(1, wire) for wire in inputs), field(2, output), field(3, name), field(4, operator), *attributes
-    )
-
-
 def centred_filter(name: str) -> bytes:
     """Five taps that look two samples ahead, then a Tanh."""
-    taps = field(
-        5,
-        *(field(1, size) for size in (1, 1, 5)),
-        field(2, 1),
-        field(8, "w"),
-        field(9, struct.pack("<5f", 1, 2, 3, 2, 1)),
-    )
-    pads = field(5, field(1, "pads"), field(8, 2), field(8, 2), field(20, 7))
-    return onnx_model([1, 1, "T"], node("Conv", name, "xw", "c", pads), node("Tanh", "squash", "c", "y"), taps)
+    nodes = node("Conv", name, "x w", "c", listed("pads", 2, 2)), node("Tanh", "squash", "c", "y")
+    return onnx_model([1, 1, "T"], *nodes, weights("w", [1, 1, 5], [1, 2, 3, 2, 1]))
 
 
 class Inspect(CliTest):
@@ -120,9 +87,8 @@ class Verify(CliTest):
                 self.assertEqual(result["measured_latency_samples"], self.report("inspect", model)["latency_samples"])
 
     def test_a_model_that_loses_its_signal_in_float32_fails(self) -> None:
-        huge = field(5, field(2, 1), field(8, "k"), field(9, struct.pack("<f", 1e5)))
-        nodes = [node("Add", "lift", "xk", "a"), node("Abs", "keep", "a", "b"), node("Sub", "drop", "bk", "y")]
-        self.put("lossy.onnx", onnx_model([1, "T"], *nodes, huge))
+        nodes = [node("Add", "lift", "x k", "a"), node("Abs", "keep", "a", "b"), node("Sub", "drop", "b k", "y")]
+        self.put("lossy.onnx", onnx_model([1, "T"], *nodes, weights("k", [], [1e5])))
         self.refuse(1, "differs", "verify", "lossy.onnx")
 
     def test_silence_proves_nothing(self) -> None:
