@@ -2,18 +2,7 @@
 
 #include "formats/ampjson/AmpJson.h"
 #include "formats/nam/Nam.h"
-#ifdef TACTUS_HAS_ONNX
 #include "formats/onnx/Onnx.h"
-#else
-namespace tactus::formats {
-static Model importOnnx(const ModelFiles&) {
-    throw ModelError("this build cannot read ONNX files");
-}
-static std::vector<std::string> externalDataLocations(std::string_view) {
-    return {};
-}
-} // namespace tactus::formats
-#endif
 
 #include <algorithm>
 #include <fstream>

@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Folder, "A file that cannot be read says why") {
     CHECK_THROWS_WITH(readModelFiles(path / "huge.nam"), Contains("limit of 128 MB"));
 }
 
-TEST_CASE_METHOD(Folder, "An ONNX file brings its sidecar and its weights", "[!mayfail]") {
+TEST_CASE_METHOD(Folder, "An ONNX file brings its sidecar and its weights") {
     write("models/Net.tactus.json", "{}");
     write("models/net.data", "weights");
     const formats::ModelFiles files = readModelFiles(write("models/Net.ONNX", onnxReferringTo("./net.data")));
@@ -92,7 +92,7 @@ TEST_CASE_METHOD(Folder, "An ONNX file brings its sidecar and its weights", "[!m
                       Contains("\"gone\" does not exist"));
 }
 
-TEST_CASE_METHOD(Folder, "Weights are never read from outside the model's folder", "[!mayfail]") {
+TEST_CASE_METHOD(Folder, "Weights are never read from outside the model's folder") {
     fs::create_directory(path / "models-private");
     std::vector<std::string> locations{write("private", "secret").string(), "../private", "a/../../private"};
 #ifndef _WIN32 // where making a link takes a privilege
