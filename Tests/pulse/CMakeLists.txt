@@ -1,0 +1,1 @@
+tactus_add_test(pulse SOURCES NamedTests.cpp PropertyTests.cpp RandomNetwork.cpp Streaming.cpp USES formats kernels pulse)

@@ -1,0 +1,169 @@
+#include "formats/Model.h"
+#include "graph/Composites.h"
+#include "pulse/Streaming.h"
+
+#include <catch2/catch.hpp>
+
+#include <functional>
+
+using namespace tactus;
+using namespace tactus::graph;
+using namespace tactus::test;
+using Catch::Contains;
+
+namespace {
+
+const Dim T = Dim::streamLength();
+
+/// Builds a network on `x`, a mono stream [1, 1, T].
+struct Net : RandomBuilder {
+    Wire convolved(Wire in, int64_t channels, int64_t taps, int64_t before, int64_t after, int64_t stride = 1) {
+        const int64_t fanIn = size(in, 1).value();
+        return biased(conv(pad(in, 2, before, after), weights({channels, fanIn, taps}, fanIn * taps), {{stride}, {}}));
+    }
+    Wire ahead(int64_t samples) { return pad(x, 2, -samples, samples); }
+
+    Network network(Wire output) {
+        output = removeAxis(output, 0);
+        return {std::move(*this).finish({output})};
+    }
+
+    /// The latency, once the network is shown to stream exactly and to need all of it.
+    int64_t latencyOf(Wire output) {
+        const Checked checked = checkStreaming(network(output));
+        CHECK(checked.latencyIsLeast);
+        CHECK(checked.exactEndings > 0);
+        return checked.facts.latencySamples;
+    }
+
+    Wire x = insertAxis(audio(), 0);
+};
+
+Channels played(runtime::Player& player, const Channels& input) {
+    Random random(0);
+    Channels output;
+    play(player, input, 0, std::ssize(input[0]), 5, random, output);
+    return output;
+}
+
+} // namespace
+
+TEST_CASE_METHOD(Net, "A convolution is late by its right padding alone") {
+    const int after = GENERATE(0, 1, 3, 6);
+    CHECK(latencyOf(convolved(x, 1, 7, 6 - after, after)) == after);
+}
+
+TEST_CASE_METHOD(Net, "Edge padding waits for the first frame, and reflection for all that it mirrors") {
+    const PadMode mode = GENERATE(PadMode::Edge, PadMode::Reflect);
+    CHECK(latencyOf(convolved(pad(x, 2, 5, 2, mode), 1, 8, 0, 0)) == (mode == PadMode::Edge ? 2 : 5));
+}
+
+TEST_CASE_METHOD(Net, "An unpadded network is causal, and starts as if silence came first") {
+    const runtime::PlanFacts facts = checkStreaming(network(convolved(convolved(x, 3, 5, 0, 0), 1, 3, 0, 0))).facts;
+    CHECK(facts.latencySamples == 0);
+    CHECK(facts.alignmentSamples == 6);
+    CHECK(facts.receptiveFieldSamples == 7);
+}
+
+TEST_CASE_METHOD(Net, "Three paths of different delays join at the greatest") {
+    const Wire joined =
+        GENERATE(true, false) ? concat({ahead(1), ahead(3), ahead(2)}, 1) : add(add(ahead(2), ahead(1)), ahead(3));
+    CHECK(latencyOf(convolved(joined, 1, 1, 0, 0)) == 3);
+}
+
+TEST_CASE_METHOD(Net, "A transposed convolution streams at any kernel, stride, crop and grouping") {
+    const int stride = GENERATE(1, 2, 3), taps = GENERATE(3, 4, 8), crop = GENERATE(0, 2), groups = GENERATE(1, 2);
+    const Wire frames = convolved(x, 4, stride, 0, 0, stride);
+    const Wire spread = convTranspose(frames, weights({4, 2, taps}), {{stride}, {}, groups});
+    const Checked checked = checkStreaming(network(biased(pad(spread, 2, -crop, 0))));
+    CHECK(checked.facts.latencySamples + checked.facts.alignmentSamples == stride - 1 + crop);
+    CHECK(checked.exactEndings > 0);
+}
+
+TEST_CASE_METHOD(Net, "A strided residual autoencoder is late by one frame less a sample") {
+    auto residual = [&](Wire in) { return add(in, convolved(elementwise(Function::Tanh, {in}), 4, 3, 2, 0)); };
+    Wire y = convolved(x, 4, 7, 6, 0);
+    for (const int stride : {2, 4, 4})
+        y = residual(convolved(y, 4, 2 * stride, stride, 0, stride));
+    for (const int stride : {4, 4, 2})
+        y = residual(biased(pad(convTranspose(y, weights({4, 4, 2 * stride}, 8), {{stride}, {}}), 2, 0, -stride)));
+    CHECK(latencyOf(convolved(y, 1, 7, 6, 0)) == 31);
+}
+
+TEST_CASE("Captures stream with no latency, from their settled response to silence") {
+    const std::string name = GENERATE("classic.nam", "extended.nam", "slimmable.nam", "lstm.nam", "convnet.nam",
+                                      "recurrent.aidax", "feedforward.json", "guitarml-lstm.json", "guitarml-gru.json");
+    const int seed = GENERATE(0, 1, 2);
+    INFO(name);
+    const formats::Model model = formats::importModel(formats::readModelFiles("Tests/formats/Fixtures/" + name));
+    const Checked checked = checkStreaming(model.network, seed);
+    CHECK(checked.facts.latencySamples == 0);
+    CHECK(checked.exactEndings == 3);
+}
+
+TEST_CASE_METHOD(Net, "A knob holds from the next sample") {
+    const Wire knob = input(Type::Float, {1});
+    Network gain = network(mul(x, mul(knob, knob)));
+    gain.knobs.resize(1);
+    runtime::Player player(pulse::pulse(gain).plan, 1, std::vector{2.0f});
+    CHECK(played(player, {{1, 2}}) == Channels{{4, 8}});
+    player.setKnobs(std::vector{3.0f});
+    CHECK(played(player, {{1, 2}}) == Channels{{9, 18}});
+}
+
+TEST_CASE("A checkpoint that is damaged or from another stream is refused, and changes nothing") {
+    auto delayed = [](double gain, int copies) {
+        Net net;
+        return runtime::Player(pulse::pulse(net.network(net.mul(net.ahead(-2), net.scalar(gain)))).plan, copies, {});
+    };
+    runtime::Player player = delayed(2, 1);
+    const std::string saved = player.checkpoint();
+    played(player, {{1, 2}});
+    CHECK_THROWS_WITH(player.restore(delayed(3, 1).checkpoint()), Contains("another model"));
+    CHECK_THROWS(player.restore(delayed(2, 2).checkpoint()));
+    for (size_t i = 0; i < saved.size(); ++i) {
+        std::string damaged = saved;
+        damaged[i] ^= 1;
+        CHECK_THROWS(player.restore(damaged));
+        CHECK_THROWS(player.restore(saved.substr(0, i)));
+    }
+    CHECK(played(player, {{0, 0}}) == Channels{{2, 4}});
+}
+
+TEST_CASE("What cannot stream is refused, naming the node and the reason") {
+    using Layer = std::function<Wire(Net&)>;
+    const auto [reason, layer] = GENERATE(table<std::string, Layer>({
+        {"over all of time", [](Net& n) { return n.sub(n.x, n.reduce(n.x, Reduction::Mean, {2})); }},
+        {"backwards", [](Net& n) { return reversed(n, n.x, 2); }},
+        {"backwards",
+         [](Net& n) {
+             const Wire gates = n.matMul(n.moveAxis(n.x, 2, 0), n.weights({1, 4}));
+             const Wire zero = n.scalar(0);
+             return n.moveAxis(n.recurrent({Cell::Lstm, true}, {gates, n.weights({4, 1}), zero, zero})[0], 0, 2);
+         }},
+        {"every moment", [](Net& n) { return n.matMul(n.x, n.matMul(n.moveAxis(n.x, 2, 1), n.x)); }},
+        {"with the end of the audio", [](Net& n) { return n.pad(n.x, 2, 2, 0, PadMode::Wrap); }},
+        {"depends on the length",
+         [](Net& n) {
+             const Dim half = floorDivide(T, 2);
+             return n.convTranspose(n.slice(n.x, 2, half, T - half), n.weights({1, 1, 2}), {{2}, {}});
+         }},
+        {"end to end", [](Net& n) { return n.slice(n.concat({n.x, n.x}, 2), 2, 0, T, 2); }},
+    }));
+    Net net;
+    net.setOrigin({"culprit", "Op"});
+    const Network network = net.network(layer(net));
+    CHECK_THROWS_WITH(pulse::pulse(network), Contains("node 'culprit' (Op)") && Contains(reason));
+}
+
+TEST_CASE_METHOD(Net, "A network must give audio at the rate that it takes") {
+    SECTION("at a join") {
+        CHECK_THROWS_WITH(add(x, convolved(x, 1, 2, 0, 0, 2)), Contains("unequal rates"));
+    }
+    SECTION("at its output") {
+        CHECK_THROWS_WITH(pulse::pulse(network(convolved(x, 1, 2, 0, 0, 2))), Contains("another sample rate"));
+    }
+    SECTION("with a streaming axis") {
+        CHECK_THROWS_WITH(pulse::pulse(network(weights({1, 1, 64}))), Contains("no audio output"));
+    }
+}
