@@ -19,14 +19,15 @@ def fit(model: nn.Module, batch_loss: Callable[[], Tensor], steps: int, peak_rat
     for _ in range(steps):
         optimiser.zero_grad()
         torch.autograd.backward(batch_loss())
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)
         optimiser.step()
         schedule.step()
 
 
 def error_db(estimate: Tensor, truth: Tensor, floor: float = 1e-10) -> Tensor:
     """Each clip's error-to-signal ratio."""
-    return 10 * torch.log10((estimate - truth).square().sum(-1) / truth.square().sum(-1) + floor).flatten()
+    energy = truth.square().sum(-1).clamp_min(1e-9)  # a clip may be silent
+    return 10 * torch.log10((estimate - truth).square().sum(-1) / energy + floor).flatten()
 
 
 def export(model: nn.Module, name: str, inputs: Mapping[str, Tensor], sidecar: Mapping[str, object]) -> None:
