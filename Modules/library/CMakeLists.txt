@@ -4,10 +4,6 @@ if(TACTUS_BUILD_APPS OR TACTUS_BUILD_CLI OR TACTUS_BUILD_TESTS)
     include(Factory.cmake)
 endif()
 
-if(NOT TACTUS_ENGINE_IS_WHOLE)
-    return()
-endif()
-
 # The public library. The one that is installed is shared, which keeps its Eigen and JSON code apart from its
 # user's. Inside another project it follows BUILD_SHARED_LIBS.
 if(PROJECT_IS_TOP_LEVEL OR BUILD_SHARED_LIBS)

@@ -43,7 +43,9 @@ CLI::Option* addRate(CLI::App& command, const char* name, Value& value, const ch
 
 CLI::Option* addChoice(CLI::App& command, const char* name, std::string& value, const std::vector<std::string>& choices,
                        const char* help) {
-    return command.add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+    return command.add_option(name, value, help)
+        ->type_name(CLI::detail::join(choices, "|"))
+        ->check(CLI::IsMember(choices).description(""));
 }
 
 CLI::App& addCommand(CLI::App& app, const char* name, const char* help, ModelChoice& choice) {

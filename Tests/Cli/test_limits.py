@@ -49,7 +49,7 @@ def onnx_cases() -> Iterator[tuple[str, bytes]]:
         port(11, "i", [], 7) + port(11, "go", [], 9) + port(11, "a", [1]) + port(12, "go", [], 9) + port(12, "b", [1])
     )
     loop = node("Loop", "", "n  k", "last", subgraph("body", ports, node("Sin", "", "a", "b")))
-    yield "loop", weights("n", [], [10**12], integer=True) + port(11, "k", [1]) + loop + added_to_the_audio("last")
+    yield "loop", weights("n", [], [1 << 30], integer=True) + port(11, "k", [1]) + loop + added_to_the_audio("last")
 
 
 def cases() -> Iterator[tuple[str, bytes | str]]:
@@ -75,7 +75,7 @@ class Limits(CliTest):
         for name, contents in cases():
             with self.subTest(name):
                 self.put(name, contents)
-                self.refuse(1, "limit", "inspect", name, preexec_fn=confine)
+                self.refuse(1, "up to 64" if name == "channels.onnx" else "limit", "inspect", name, preexec_fn=confine)
 
     def test_the_size_of_the_file(self) -> None:
         os.truncate(self.folder / "wire.nam", 2 << 30)

@@ -76,6 +76,18 @@ class Packages(CliTest):
         self.assertTrue(played.stdout == floats(self.render(str(model), "in.wav", "--raw", "--no-align")))
         self.assertIn((example / "Example.cpp").read_text(), (PROJECT / "docs/library.md").read_text())
 
+    def test_another_project_gets_only_the_library(self) -> None:
+        """Compiles the example but does not link it, which would build the engine again."""
+        example = PROJECT / "Tests/library/example"
+        project = (example / "CMakeLists.txt").read_text()
+        self.put("CMakeLists.txt", re.sub(r"find_package\(.*\)", f'add_subdirectory("{PROJECT}" tactus)', project))
+        self.put("Example.cpp", (example / "Example.cpp").read_text())
+        self.call(CMAKE, "-G", "Ninja", "-S", ".", "-B", "build")
+        self.call(CMAKE, "--build", "build", "--target", "CMakeFiles/example.dir/Example.cpp.o")
+        rules = self.get("build/build.ninja").decode()
+        self.assertIn("libtactus.a", rules)
+        self.assertIsNone(re.search("juce_|sndfile|Catch2|tactus_cli", rules))
+
     def test_the_packages(self) -> None:
         self.call(CPACK, "--config", f"{BUILD}/CPackConfig.cmake", "-B", self.folder)
         with tarfile.open(next(self.folder.glob("tactus-*.tar.gz"))) as archive:
