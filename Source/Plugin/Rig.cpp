@@ -1,0 +1,399 @@
+#include "Plugin/Rig.h"
+
+#include "audiofile/Reader.h"
+#include "library/Factory.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tactus::plugin {
+namespace {
+
+using stream::Parameter;
+
+uint64_t bitOf(Parameter parameter) {
+    return uint64_t{1} << static_cast<int>(parameter);
+}
+
+/// In hundredths, so that a slow sweep does not open the model again for every block.
+double steppedSize(float size) {
+    return std::round(std::clamp<double>(size, 0, 1) * 100) / 100;
+}
+
+float savedValue(const SavedState& state, Parameter parameter) {
+    const stream::ParameterInfo& info = stream::infoOf(parameter);
+    const auto found = state.parameters.find(info.id);
+    return found != state.parameters.end() ? found->second : info.defaultValue;
+}
+
+int programOf(const ModelSource& source) {
+    const auto models = library::factoryModels();
+    return static_cast<int>(std::ranges::find(models, source.factoryId, &library::FactoryModel::id) - models.begin());
+}
+
+bool isSameKnob(const stream::Knob& a, const stream::Knob& b) {
+    return a.id == b.id && a.name == b.name && a.min == b.min && a.max == b.max;
+}
+
+std::string cannotLoad(const std::string& fileName) {
+    return "Cannot load " + fileName;
+}
+
+} // namespace
+
+Rig::Rig(std::function<void()> onChange)
+    : loader(
+          [this] {
+              followProgramAndSize();
+              measureTail();
+          },
+          [this, report = std::move(onChange)] {
+              engine.collectGarbage();
+              const uint64_t revision = status().revision;
+              if (std::exchange(reportedRevision, revision) != revision)
+                  report();
+          }) {
+    for (const stream::ParameterInfo& info : stream::parameters)
+        store(info.parameter, info.defaultValue);
+    attempt(cannotLoad("the default model"), [this] { loadModel(factoryModelSource(0), {}); });
+    movedParameters = 0;
+    reportedRevision = current.revision;
+    loader.start();
+}
+
+void Rig::set(Parameter parameter, float value) noexcept {
+    if (std::isnan(value) || value == get(parameter))
+        return;
+    touchedParameters |= bitOf(parameter);
+    store(parameter, value);
+}
+
+void Rig::store(Parameter parameter, float value) noexcept {
+    const stream::ParameterInfo& info = stream::infoOf(parameter);
+    value = std::clamp(value, info.min, info.max);
+    values[static_cast<size_t>(parameter)] = value;
+    engine.set(parameter, info.choices.empty() ? value : std::round(value));
+}
+
+void Rig::move(Parameter parameter, float value) noexcept {
+    if (value == get(parameter))
+        return;
+    store(parameter, value);
+    movedParameters |= bitOf(parameter);
+}
+
+int Rig::programCount() noexcept {
+    return static_cast<int>(library::factoryModels().size()) + 1;
+}
+
+int Rig::program() const noexcept {
+    const int wanted = wantedProgram;
+    return wanted != noProgram ? wanted : currentProgram.load();
+}
+
+void Rig::requestProgram(int index) noexcept {
+    if (index < 0 || index >= programCount() || index == program())
+        return;
+    touchedParameters = 0;
+    wantedProgram = index;
+}
+
+Status Rig::status() const {
+    const std::lock_guard lock(statusMutex);
+    return current;
+}
+
+void Rig::update(const std::function<void(Status&)>& change) {
+    const std::lock_guard lock(statusMutex);
+    change(current);
+    ++current.revision;
+}
+
+void Rig::requestModel(const std::string& path) {
+    touchedParameters = 0;
+    wantedProgram = noProgram;
+    update([&](Status& next) { next.modelCursor = path; });
+    loader.post(Loader::Kind::Model, [this, path] {
+        dismiss();
+        update([&](Status& next) { next.loading = fileNameOf(path); });
+        attempt(cannotLoad(fileNameOf(path)), [&] { loadModel(readModelSource(path), {}); });
+    });
+}
+
+void Rig::requestSettings(const ModelSettings& settings) {
+    loader.post(Loader::Kind::Settings, [this, settings] {
+        const Status before = status();
+        const auto source = before.undescribed && settings.transform ? before.undescribed->source
+                            : before.model                           ? before.model->source
+                                                                     : nullptr;
+        if (source)
+            attempt("Cannot play " + source->files.name + " that way", [&] { loadModel(source, settings); });
+    });
+}
+
+void Rig::requestCabinet(const std::string& path) {
+    update([&](Status& next) { next.cabinetCursor = path; });
+    loader.post(Loader::Kind::Cabinet, [this, path] {
+        attempt(cannotLoad(fileNameOf(path)), [&] {
+            playCabinet(path.empty() ? nullptr : readCabinetSource(path));
+            update([](Status& next) {
+                next.error.clear();
+                ++next.edits;
+            });
+        });
+    });
+}
+
+void Rig::requestWorkerMode(stream::WorkerMode mode) {
+    loader.post(Loader::Kind::Worker, [this, mode] {
+        attempt("Cannot switch the worker thread", [&] {
+            engine.setWorkerMode(mode);
+            update([&](Status& next) {
+                next.workerMode = mode;
+                ++next.edits;
+            });
+        });
+    });
+}
+
+void Rig::dismiss() {
+    update([](Status& next) {
+        next.error.clear();
+        next.undescribed.reset();
+    });
+}
+
+void Rig::prepare(const stream::Setup& setup) {
+    const auto turn = loader.takeTurn();
+    preparedChannels = 0;
+    hostSetup = setup;
+    expectedRate.reset();
+    const std::string failure = "Cannot play with the host's settings, so audio passes through";
+    attempt(failure, [&] {
+        prepareEngine();
+        if (status().error.starts_with(failure))
+            dismiss();
+    });
+}
+
+void Rig::expectRate(double hostRate) {
+    const auto turn = loader.takeTurn();
+    if (hostRate == status().hostRate || hostRate < stream::minSampleRate || hostRate > stream::maxSampleRate)
+        return;
+    expectedRate = hostRate;
+    publishTiming();
+}
+
+void Rig::measureTail() {
+    tail = preparedChannels > 0 ? static_cast<double>(engine.tailSamples()) / hostSetup->format.sampleRate : 0;
+}
+
+void Rig::prepareEngine() {
+    if (!hostSetup || preparedChannels > 0)
+        return;
+    engine.prepare(*hostSetup);
+    resetWanted = false;
+    preparedChannels = hostSetup->format.outputChannels;
+}
+
+SavedState Rig::snapshot() const {
+    const Status now = status();
+    SavedState state{.cabinet = now.cabinet, .workerMode = now.workerMode, .editorWidth = editorWidth};
+    for (const stream::ParameterInfo& info : stream::parameters)
+        state.parameters.emplace(info.id, get(info.parameter));
+    if (now.model) {
+        state.model = now.model->source;
+        state.settings = now.model->settings;
+    }
+    return state;
+}
+
+std::string Rig::save() {
+    auto turn = loader.takeTurn();
+    const SavedState state = snapshot();
+    turn.unlock();
+    return encodeState(state);
+}
+
+void Rig::restore(std::string_view bytes) {
+    const auto turn = loader.takeTurn();
+    attempt("Nothing was restored from the saved state", [&] {
+        const SavedState state = decodeState(bytes);
+        if (!state.model)
+            throw std::runtime_error("it holds no model");
+        const double size = steppedSize(savedValue(state, Parameter::Size));
+
+        // Hosts restore to undo and to compare. The model then plays on undisturbed, if it is the same.
+        const auto playing = status().model;
+        const bool same = playing && haveSameFiles(*playing->source, *state.model) &&
+                          playing->settings == state.settings &&
+                          (playing->size == size || !playing->metadata.slimmable);
+        auto model = std::make_shared<OpenModel>(same ? *playing : *openModel(state.model, state.settings, size));
+        model->source = state.model;
+
+        const SavedState before = snapshot();
+        try {
+            apply(state, model);
+        } catch (const std::exception&) {
+            apply(before, playing);
+            throw;
+        }
+        dismiss();
+        update([&](Status& next) {
+            next.modelCursor = state.model->path;
+            next.cabinetCursor = state.cabinet ? state.cabinet->path : "";
+        });
+        prepareEngine();
+        // Not here, since a drive that has gone may be slow to say so.
+        loader.post(Loader::Kind::FileCheck, [this] { checkFiles(); });
+    });
+}
+
+void Rig::apply(const SavedState& state, const std::shared_ptr<const OpenModel>& model) {
+    playCabinet(state.cabinet);
+    for (const stream::ParameterInfo& info : stream::parameters)
+        move(info.parameter, savedValue(state, info.parameter));
+    if (state.workerMode != status().workerMode)
+        engine.setWorkerMode(state.workerMode);
+    update([&](Status& next) { next.workerMode = state.workerMode; });
+    if (model)
+        playModel(model);
+    editorWidth = state.editorWidth;
+}
+
+void Rig::checkFiles() {
+    const Status now = status();
+    const std::string modelPath = now.model ? now.model->source->path : "";
+    const bool modelGone = !modelPath.empty() && !fileExists(modelPath);
+    const bool cabinetGone = now.cabinet && !fileExists(now.cabinet->path);
+    update([&](Status& next) {
+        next.modelFileGone = modelGone;
+        next.cabinetFileGone = cabinetGone;
+    });
+}
+
+void Rig::attempt(const std::string& failure, const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const std::exception& error) {
+        update([&](Status& next) { next.error = failure + ": " + error.what(); });
+    }
+    publishTiming();
+}
+
+void Rig::publishTiming() {
+    const bool ready = preparedChannels > 0;
+    stream::Latency latency = ready ? engine.latency() : stream::Latency{};
+    if (const auto model = status().model; model && expectedRate) {
+        try {
+            latency = stream::latencyOf(model->playable, *expectedRate);
+        } catch (const std::runtime_error&) {
+            latency = {}; // `prepare` will say why
+        }
+    }
+    measureTail();
+    update([&](Status& next) {
+        next.loading.clear();
+        next.hostRate = expectedRate.value_or(ready ? hostSetup->format.sampleRate : 0);
+        next.latency = latency;
+    });
+}
+
+void Rig::loadModel(const std::shared_ptr<const ModelSource>& source, const ModelSettings& settings) {
+    std::shared_ptr<const OpenModel> model;
+    try {
+        model = openModel(source, settings, steppedSize(get(Parameter::Size)));
+    } catch (const formats::NeedsSidecar& missing) {
+        update([&](Status& next) { next.undescribed = {source, missing.transformSize}; });
+        return;
+    }
+
+    // A knob keeps its place if the last model had the same one, or if it has been set since the request.
+    const auto playing = status().model;
+    const SavedState before = snapshot();
+    const std::vector<stream::Knob>& knobs = model->playable.knobs;
+    for (size_t index = 0; index < std::min<size_t>(knobs.size(), stream::knobParameterCount); ++index) {
+        const Parameter parameter = stream::knobParameter(static_cast<int>(index));
+        const bool shared = playing && index < playing->playable.knobs.size() &&
+                            isSameKnob(playing->playable.knobs[index], knobs[index]);
+        if (!shared && (touchedParameters & bitOf(parameter)) == 0)
+            move(parameter, static_cast<float>(knobs[index].positionOf(knobs[index].defaultValue)));
+    }
+    try {
+        playModel(model);
+    } catch (const std::exception&) {
+        apply(before, playing);
+        throw;
+    }
+    dismiss();
+    update([](Status& next) { ++next.edits; });
+    prepareEngine();
+}
+
+void Rig::playModel(const std::shared_ptr<const OpenModel>& model) {
+    const auto playing = status().model;
+    if (!playing || playing->playable.plan != model->playable.plan)
+        engine.setModel(model->playable);
+    triedSize = model->size;
+    const int index = programOf(*model->source);
+    currentProgram = index;
+    if (index == programCount() - 1)
+        lastFileModel = model;
+    update([&](Status& next) {
+        next.modelFileGone = next.modelFileGone && playing->source == model->source;
+        next.model = model;
+    });
+}
+
+void Rig::playCabinet(const std::shared_ptr<const CabinetSource>& cabinet) {
+    const auto playing = status().cabinet;
+    if (cabinet && playing ? cabinet->bytes != playing->bytes : cabinet != playing)
+        engine.setImpulseResponse(cabinet ? audiofile::decodeImpulseResponse(cabinet->bytes)
+                                          : stream::ImpulseResponse{});
+    update([&](Status& next) {
+        next.cabinetFileGone = next.cabinetFileGone && playing == cabinet;
+        next.cabinet = cabinet;
+    });
+}
+
+void Rig::followProgramAndSize() {
+    for (int index = wantedProgram; index != noProgram; index = wantedProgram) {
+        attempt("Cannot change the program", [&] {
+            if (index < programCount() - 1)
+                loadModel(factoryModelSource(index), {});
+            else if (const auto last = lastFileModel)
+                loadModel(last->source, last->settings);
+            update([](Status& next) { next.modelCursor = next.model ? next.model->source->path : ""; });
+        });
+        wantedProgram.compare_exchange_strong(index, noProgram);
+    }
+
+    const double size = steppedSize(get(Parameter::Size));
+    if (std::exchange(triedSize, size) == size)
+        return;
+    if (const auto model = status().model; model && model->metadata.slimmable)
+        attempt("Cannot change the size", [&] { playModel(openModel(model->source, model->settings, size)); });
+}
+
+bool Rig::beginBlock(int channelCount) noexcept {
+    const int needed = preparedChannels;
+    if (needed == 0 || channelCount < needed)
+        return false;
+    if (resetWanted.exchange(false))
+        engine.reset();
+    return true;
+}
+
+void Rig::process(float* const* channels, int channelCount, int samples) noexcept TACTUS_NONBLOCKING {
+    if (beginBlock(channelCount))
+        engine.process(channels, channels, samples);
+}
+
+void Rig::processOffline(float* const* channels, int channelCount, int samples) {
+    finishLoading();
+    if (beginBlock(channelCount))
+        engine.processOffline(channels, channels, samples);
+}
+
+} // namespace tactus::plugin

@@ -1,0 +1,160 @@
+#include "Editor/Theme.h"
+#include "Plugin/Processor.h"
+
+#include <juce_audio_utils/juce_audio_utils.h>
+
+#include <juce_audio_plugin_client/Standalone/juce_StandaloneFilterWindow.h>
+
+namespace tactus::plugin {
+namespace {
+
+/// The strip above the editor. It says why there is no sound, or else what the sound goes through.
+class DeviceBar final : public juce::Component, private juce::Timer {
+public:
+    static constexpr int height = 40;
+
+    explicit DeviceBar(juce::StandalonePluginHolder& pluginHolder) : holder(pluginHolder) {
+        mute.onClick = [this] { holder.getMuteInputValue() = !isMuted(); };
+        settings.onClick = [this] { holder.showAudioSettingsDialog(); };
+        message.setFont(editor::font(14));
+        for (Component* child : std::initializer_list<Component*>{&message, &mute, &settings})
+            addAndMakeVisible(child);
+        timerCallback();
+        startTimerHz(10);
+    }
+
+    void paint(juce::Graphics& graphics) override { graphics.fillAll(editor::colours::well); }
+
+    void resized() override {
+        auto area = getLocalBounds().reduced(12, 6);
+        settings.setBounds(area.removeFromRight(124));
+        mute.setBounds(area.removeFromRight(124).withTrimmedRight(8));
+        message.setBounds(area);
+    }
+
+private:
+    bool isMuted() const { return holder.getMuteInputValue().getValue(); }
+
+    void timerCallback() override {
+        juce::AudioIODevice* device = holder.deviceManager.getCurrentAudioDevice();
+        const bool isOpen = device != nullptr && device->isOpen();
+        const juce::String problem =
+            !isOpen                                     ? "No audio device is open. Choose one in Audio settings."
+            : device->getActiveInputChannels().isZero() ? "No input is selected. Choose one in Audio settings."
+            : isMuted() ? "The input is muted, so that a microphone cannot feed back. Unmute it to play."
+                        : "";
+        message.setText(problem.isNotEmpty() ? problem : describe(*device), juce::dontSendNotification);
+        message.setColour(juce::Label::textColourId,
+                          problem.isNotEmpty() ? editor::colours::accent : editor::colours::dimText);
+        mute.setButtonText(isMuted() ? "Unmute input" : "Mute input");
+        mute.setToggleState(isMuted(), juce::dontSendNotification);
+    }
+
+    static juce::String describe(juce::AudioIODevice& device) {
+        return device.getTypeName() + ": " + device.getName() + ", " +
+               juce::String(juce::roundToInt(device.getCurrentSampleRate())) + " Hz, blocks of " +
+               juce::String(device.getCurrentBufferSizeSamples());
+    }
+
+    juce::StandalonePluginHolder& holder;
+    juce::Label message;
+    juce::TextButton mute, settings{"Audio settings"};
+};
+
+/// The editor under the device bar, as large as the window lets it be.
+class Content final : public juce::Component {
+public:
+    explicit Content(juce::StandalonePluginHolder& holder)
+        : bar(holder), editor(holder.processor->createEditorIfNeeded()) {
+        editor->setResizable(true, false); // the window has the handles
+        addAndMakeVisible(bar);
+        addAndMakeVisible(*editor);
+        setSize(editor->getWidth(), editor->getHeight() + DeviceBar::height);
+    }
+    ~Content() override { editor->processor.editorBeingDeleted(editor.get()); }
+
+    const juce::ComponentBoundsConstrainer& editorLimits() const { return *editor->getConstrainer(); }
+
+    void resized() override {
+        auto area = getLocalBounds();
+        bar.setBounds(area.removeFromTop(DeviceBar::height));
+        editor->setBounds(area);
+    }
+
+private:
+    DeviceBar bar;
+    const std::unique_ptr<juce::AudioProcessorEditor> editor;
+};
+
+class Window final : public juce::DocumentWindow {
+public:
+    explicit Window(juce::StandalonePluginHolder& holder)
+        : DocumentWindow("Tactus", editor::colours::background, allButtons) {
+        auto content = std::make_unique<Content>(holder);
+        const juce::ComponentBoundsConstrainer& limits = content->editorLimits();
+        setUsingNativeTitleBar(true);
+        setResizable(true, false);
+        setContentOwned(content.release(), true);
+        setResizeLimits(limits.getMinimumWidth(), limits.getMinimumHeight() + DeviceBar::height,
+                        limits.getMaximumWidth(), limits.getMaximumHeight() + DeviceBar::height);
+        centreWithSize(getWidth(), getHeight());
+        setVisible(true);
+    }
+
+    void closeButtonPressed() override { juce::JUCEApplicationBase::getInstance()->systemRequestedQuit(); }
+};
+
+class Application final : public juce::JUCEApplication, private juce::Timer {
+public:
+    const juce::String getApplicationName() override { return JucePlugin_Name; }
+    const juce::String getApplicationVersion() override { return JucePlugin_VersionString; }
+
+    void initialise(const juce::String& /*commandLine*/) override {
+        const auto folder = juce::File::getSpecialLocation(juce::File::userApplicationDataDirectory)
+#if JUCE_MAC
+                                .getChildFile("Application Support")
+#endif
+                                .getChildFile("Tactus");
+        theme.emplace();
+        settings.emplace(folder.getChildFile("Tactus.settings"), juce::PropertiesFile::Options());
+        holder.emplace(&*settings, false);
+        window.emplace(*holder);
+        startTimer(2000);
+    }
+
+    void shutdown() override {
+        stopTimer();
+        holder->savePluginState(); // the holder saves the device's settings as it goes
+        window.reset();
+        holder.reset();
+        settings.reset();
+        theme.reset();
+    }
+
+private:
+    /// Saves as things change, since logging out or losing power skips `shutdown`.
+    void timerCallback() override {
+        const Rig& rig = static_cast<Processor&>(*holder->processor).rig();
+        Fingerprint now{rig.status().edits, {}};
+        for (const stream::ParameterInfo& info : stream::parameters)
+            now.second.push_back(rig.get(info.parameter));
+        if (std::exchange(remembered, now) != now)
+            holder->savePluginState();
+        holder->saveAudioDeviceState();
+        settings->saveIfNeeded();
+    }
+
+    using Fingerprint = std::pair<uint64_t, std::vector<float>>;
+    Fingerprint remembered;
+    std::optional<juce::SharedResourcePointer<editor::Theme>> theme;
+    std::optional<juce::PropertiesFile> settings;
+    std::optional<juce::StandalonePluginHolder> holder;
+    std::optional<Window> window;
+};
+
+} // namespace
+} // namespace tactus::plugin
+
+juce::JUCEApplicationBase* juce_CreateApplication() {
+    return new tactus::plugin::Application;
+}

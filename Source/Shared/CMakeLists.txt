@@ -1,1 +1,0 @@
-tactus_add_app_library(decoding SOURCES AudioDecoding.cpp PRIVATE tactus_juce)

@@ -1,0 +1,15 @@
+add_library(test_plugin_fixtures STATIC Fixtures.cpp)
+target_include_directories(test_plugin_fixtures PRIVATE ${PROJECT_SOURCE_DIR}/Tests)
+target_compile_options(test_plugin_fixtures PRIVATE ${TACTUS_WARNINGS})
+target_link_libraries(test_plugin_fixtures PUBLIC tactus_rig)
+
+tactus_add_test(rig SOURCES LoadingTests.cpp StateTests.cpp PRIVATE test_plugin_fixtures)
+if(TACTUS_BUILD_APPS)
+    tactus_add_test(plugin SOURCES EditorTests.cpp ProcessorTests.cpp USES processor PRIVATE test_plugin_fixtures)
+endif()
+
+if(TACTUS_SANITIZE MATCHES "fuzzer")
+    add_executable(fuzz_state FuzzState.cpp)
+    target_link_libraries(fuzz_state PRIVATE tactus_state)
+    target_link_options(fuzz_state PRIVATE -fsanitize=fuzzer)
+endif()
