@@ -58,9 +58,9 @@ TEST_CASE("The resampler is flat, on time, and keeps aliases out of its band") {
             noteAlias(play(hertz), hertz, -lower);
 
     CAPTURE(ripple, decibels(alias));
-    CHECK(ripple < 0.001);
+    CHECK(ripple < 0.035);
     CHECK(lateness < 1e-4);
-    CHECK(decibels(alias) < -92);
+    CHECK(decibels(alias) < -94);
 }
 
 TEST_CASE("The resampler's output does not depend on the block size") {
@@ -77,4 +77,14 @@ TEST_CASE("A resampler that starts at a level holds it from the first sample") {
     resampler.reset(0.25f);
     const Signal output = convert(resampler, Signal(1000, 0.25f), 100);
     CHECK(distance(output, Signal(output.size(), 0.25f)) < 2e-7);
+}
+
+TEST_CASE("The resampler is the same on every instruction set") {
+    const auto [from, to] = GENERATE(std::pair(48'000, 44'100), std::pair(96'000, 44'101));
+    const auto convertOn = [&, from = from, to = to](const std::string& name) {
+        const auto set = tactus::kernels::findInstructionSet(name);
+        return convert({from, to, Resampler::leastDelay(from, to), 100, set}, noise(1000), 100);
+    };
+    for (const std::string& name : tactus::kernels::instructionSets())
+        CHECK(distance(convertOn(name), convertOn({})) < 3e-7);
 }

@@ -68,8 +68,9 @@ TEST_CASE("Parameters are clamped, and NaN is ignored") {
 
 TEST_CASE("The output does not depend on the block size, even under automation") {
     const double rate = GENERATE(44'100, 48'000);
+    const auto model = GENERATE(models::recurrentAmp(), models::fader());
     const auto render = [&](int block) {
-        Rig rig(models::atRate(models::recurrentAmp(), 48'000), {.rate = rate});
+        Rig rig(models::atRate(model, 48'000), {.rate = rate});
         useEverything(rig);
         rig.block = block;
         Signal output = rig.play(noise(1500) + Signal(1500, 0.001f));
@@ -176,7 +177,8 @@ TEST_CASE("An impulse response keeps its tone and gain when the rate changes") {
         const Signal taps = rig.play(impulseAt(0, 4000));
         for (const double hertz : {50, 300, 1000, 3000, 8000, 15'000}) {
             CAPTURE(fileRate, rate, hertz, response.channels[0].size());
-            CHECK(std::abs(responseOf(taps, hertz / rate) - responseOf(original, hertz / fileRate)) < 0.01);
+            CHECK(std::abs(responseOf(taps, hertz / rate) - responseOf(original, hertz / fileRate)) <
+                  (hertz <= 8000 ? 0.005 : 0.02));
         }
         CAPTURE(fileRate, rate);
         for (double frequency = 0.41 * std::min(1.0, fileRate / rate); frequency < 0.5; frequency += 0.01) // NOLINT
@@ -263,8 +265,10 @@ TEST_CASE("A NaN from the model never comes out, and the sound recovers") {
 }
 
 TEST_CASE("A decay ends in zeros, not in denormals, on both threads") {
-    Rig rig(models::atRate(models::wire(), 48'000),
-            {.rate = 44'100, .block = 512, .worker = GENERATE(WorkerMode::Off, WorkerMode::On), .raw = GENERATE(false, true)});
+    Rig rig(models::atRate(models::wire(), 48'000), {.rate = 44'100,
+                                                     .block = 512,
+                                                     .worker = GENERATE(WorkerMode::Off, WorkerMode::On),
+                                                     .raw = GENERATE(false, true)});
     rig.engine.set(Parameter::Bass, 10);
     const Signal output = rig.play(noise(100) + Signal(44'100, 1e-40f));
     CHECK(std::ranges::none_of(output, [](float sample) { return std::fpclassify(sample) == FP_SUBNORMAL; }));

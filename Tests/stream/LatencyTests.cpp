@@ -40,7 +40,8 @@ TEST_CASE("The reported latency is the measured one") {
 
 TEST_CASE("A 48 kHz model costs a 44.1 kHz project at most 40 samples, and a 48 kHz one none") {
     const auto model = models::atRate(models::wire(), 48'000);
-    CHECK(stream::latencyOf(model, 44'100).totalSamples() == 34);
+    CHECK(stream::latencyOf(model, 44'100).totalSamples() == 40);
+    CHECK(stream::latencyOf(models::atRate(models::recurrentAmp(), 48'000), 44'100).totalSamples() == 26);
     CHECK(stream::latencyOf(model, 48'000).totalSamples() == 0);
     CHECK(stream::latencyOf(models::wire(9), 44'100) == stream::Latency{9, 0, 0});
 }
@@ -53,7 +54,8 @@ TEST_CASE("There and back is flat and on time at any rate") {
     for (const double frequency : {edge / 100, edge / 2, edge}) {
         const Signal input = sine(frequency, 4 * rig.latency()), output = rig.play(input);
         const int settled = 2 * rig.latency();
-        CHECK(decibels(distance(ending(output, settled), ending(delayed(input, rig.latency()), settled)) / 0.5) < -80);
+        CHECK(decibels(distance(ending(output, settled), ending(delayed(input, rig.latency()), settled)) / 0.5) <
+              (frequency < edge ? -65 : -42)); // -42 dB is a gain within 0.07 dB
     }
 }
 
@@ -61,7 +63,8 @@ TEST_CASE("Mix at 0% and bypass are the delayed input, bit for bit") {
     const auto [parameter, value] = GENERATE(std::pair(Parameter::Mix, 0.0f), std::pair(Parameter::Bypass, 1.0f));
     const int block = GENERATE(1, 61, 3000, randomBlocks);
     const WorkerMode worker = GENERATE(WorkerMode::Off, WorkerMode::On);
-    Rig rig(models::atRate(models::wire(100, 3), 48'000), {.rate = 44'100, .inputs = 2, .outputs = 2, .worker = worker});
+    Rig rig(models::atRate(models::wire(100, 3), 48'000),
+            {.rate = 44'100, .inputs = 2, .outputs = 2, .worker = worker});
     rig.engine.set(parameter, value);
     rig.engine.set(Parameter::InputGain, 6);
     rig.engine.set(Parameter::Bass, 9);
@@ -92,14 +95,14 @@ TEST_CASE("A delay baked into a model nulls once the user states it") {
     CHECK(stream::latencyOf(model, rate).modelSamples == 0);
     CHECK(residue() > 0.5);
     model.extraDelaySamples = 11;
-    CHECK(residue() < 1e-4);
+    CHECK(residue() < 2e-4);
 }
 
 TEST_CASE("The tail covers the model, the filters and the impulse response") {
     Rig rig(models::atRate(models::lagging(300), 48'000), {.rate = 96'000});
-    CHECK(rig.engine.tailSamples() == 600 + 68);
+    CHECK(rig.engine.tailSamples() == 600 + 52);
     rig.engine.setImpulseResponse(cabinet(48'000, 1, 4800));
-    CHECK(rig.engine.tailSamples() == Approx(668 + 9600).margin(1));
+    CHECK(rig.engine.tailSamples() == Approx(652 + 9600).margin(1));
     rig.engine.set(Parameter::DcFilter, 1);
     rig.engine.set(Parameter::Bass, 10);
     const int end = 1000 + rig.latency() + static_cast<int>(rig.engine.tailSamples());

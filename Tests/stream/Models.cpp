@@ -113,8 +113,8 @@ PlayableModel recurrentAmp() {
             const Wire gates = builder.add(builder.mul(samples, randomWeights(builder, {gateCount}, 1, 2)),
                                            builder.mul(knob, randomWeights(builder, {gateCount}, 2, 2)));
             const Wire zero = builder.constant({Type::Float, {1, units}, std::vector<double>(units)});
-            const Wire hidden = builder.recurrent({Cell::Lstm, false},
-                                                  {gates, randomWeights(builder, {gateCount, units}, 3), zero, zero})[0];
+            const Wire hidden = builder.recurrent(
+                {Cell::Lstm, false}, {gates, randomWeights(builder, {gateCount, units}, 3), zero, zero})[0];
             const Wire mixed = builder.matMul(builder.removeAxis(hidden, 1), randomWeights(builder, {units, 1}, 4, 1));
             return builder.transpose(mixed, {1, 0});
         },

@@ -20,7 +20,8 @@ Signal play(ResampledPlayer& player, Signal audio) {
 } // namespace
 
 TEST_CASE("A restored player continues bit for bit") {
-    const auto model = models::atRate(GENERATE(models::recurrentAmp(), models::spectralWire(16)), 48'000);
+    const auto model =
+        models::atRate(GENERATE(models::recurrentAmp(), models::amp(), models::spectralWire(16)), 48'000);
     const stream::HostFormat format{GENERATE(8'000.0, 44'100.0, 48'000.0, 192'000.0)};
     ResampledPlayer original(model, format), restored(model, format);
     play(original, noise(GENERATE(0, 1, 1234)));

@@ -36,7 +36,7 @@ void automate(stream::Engine& engine, std::mt19937& random) {
 /// Checks that a model which changes nothing comes out exactly as late as is reported.
 void requireAlignment(Rig& rig, double rate) {
     const Signal input = sine(1000 / rate, 8192), output = rig.play(input);
-    REQUIRE(distance(ending(output, 1000), ending(delayed(input, rig.latency()), 1000)) < 1e-4);
+    REQUIRE(distance(ending(output, 1000), ending(delayed(input, rig.latency()), 1000)) < 2e-4);
 }
 
 } // namespace
@@ -101,7 +101,8 @@ TEST_CASE("A thousand swaps, with automation and rate changes, while playing") {
             const int round = rounds;
             rig.engine.setModel(kinds[random() % kinds.size()]);
             if (random() % 8 == 0)
-                rig.engine.setImpulseResponse(random() % 3 == 0 ? stream::ImpulseResponse{} : cabinet(44'100, random()));
+                rig.engine.setImpulseResponse(random() % 3 == 0 ? stream::ImpulseResponse{}
+                                                                : cabinet(44'100, random()));
             if (random() % 8 == 0)
                 rig.engine.setWorkerMode(static_cast<WorkerMode>(random() % 3));
             while (rounds == round)

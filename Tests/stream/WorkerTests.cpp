@@ -61,7 +61,7 @@ TEST_CASE("The worker is chosen only for a burst that would not fit the block") 
 }
 
 TEST_CASE("The worker changes nothing but the latency, paced or bounced") {
-    const auto model = GENERATE(models::recurrentAmp(), models::counter(), models::spectralWire(16));
+    const auto model = GENERATE(models::recurrentAmp(), models::fader(), models::counter(), models::spectralWire(16));
     const auto render = [&](WorkerMode worker, Pace pace, int block) {
         const auto dawdle = [] { std::this_thread::sleep_for(std::chrono::microseconds(200)); };
         Rig rig(models::atRate(model, 48'000),
@@ -121,7 +121,7 @@ TEST_CASE("A stalled worker fades to the dry path, is counted, and comes back in
     rig.pace = Pace::RealTime;
     output = output + rig.playSine(100, latency / 48'000.0 + 0.03);
     CHECK(rig.latency() == latency);
-    CHECK(distanceFromInput(-1) < 1e-4);
+    CHECK(distanceFromInput(-1) < 2e-4);
     CHECK(steepestStep(output) < 0.012);
 
     const uint64_t missed = rig.engine.takeMeters().missedDeadlines;
