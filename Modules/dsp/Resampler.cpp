@@ -5,130 +5,105 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace tactus::dsp {
 namespace {
 
-constexpr int tapGroup = 8;        // rows are padded to a multiple of this, which the compiler vectorises
-constexpr double kaiserBeta = 9.5; // the widest main lobe that fits between 0.41 and 0.59 of the lower rate
-constexpr int maxRows = 1024;      // for each sample at the lower rate; interpolating errs by under -120 dB
+constexpr int maxRows = 1024; // for each sample at the lower rate; interpolating errs by under -120 dB
 
-/// The modified Bessel function I0, which libc++ lacks.
-double besselI0(double x) {
-    double sum = 1, term = 1;
-    for (double k = 1; term > 1e-12 * sum; ++k) {
-        term *= x * x / (4 * k * k);
-        sum += term;
-    }
-    return sum;
-}
+/// The filter's gain at k / 26 of the lower rate, which makes these the terms of its cosine series. They solve a
+/// linear programme: the least e for which the gain at f is within e (0.02 + 0.98 (f / 0.41)^4) of 1 up to 0.41,
+/// and under -95 dB times (0.59 / f)^2 from 0.59 on, with the filter 0 at its ends. A Kaiser window needs a third
+/// more length for the same.
+constexpr std::array gains{1.00000000, 0.99993240, 1.00007418, 0.99990853, 1.00013789, 0.99976338,
+                           1.00040079, 0.99940497, 1.00071315, 0.99930365, 1.00123049, 0.97023771,
+                           0.70308163, 0.27889936, 0.04263740, 0.00084066, 0.00001511};
 
 /// The filter, unscaled, at a time in samples of the lower rate.
-double windowedSinc(double time) {
-    const double edge = 2 * time / Resampler::spanSamples, angle = std::numbers::pi * time;
-    if (std::abs(edge) >= 1)
+double lowPassAt(double time) {
+    if (2 * std::abs(time) >= Resampler::spanSamples)
         return 0;
-    return besselI0(kaiserBeta * std::sqrt(1 - edge * edge)) * (angle == 0 ? 1 : std::sin(angle) / angle);
+    const double cosine = std::cos(2 * std::numbers::pi * time / Resampler::spanSamples);
+    double last = 0, beforeLast = 0;
+    for (size_t k = gains.size() - 1; k > 0; --k) // Clenshaw's recurrence
+        beforeLast = std::exchange(last, gains[k] + 2 * cosine * last - beforeLast);
+    return gains[0] / 2 + cosine * last - beforeLast;
 }
 
-inline float dot(const float* a, const float* b, int count) noexcept {
-    std::array<float, tapGroup> sums{};
-    for (const float* stop = a + count; a != stop; a += tapGroup, b += tapGroup)
-        for (size_t lane = 0; lane < tapGroup; ++lane)
-            sums[lane] += a[lane] * b[lane];
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+Polyphase design(int fromRate, int toRate, double delay) {
+    const int common = std::gcd(fromRate, toRate);
+    Polyphase filter{.phases = toRate / common, .step = fromRate / common};
+    const double scale = std::min(1.0, static_cast<double>(toRate) / fromRate);
+    const double reach = delay + Resampler::leastDelay(fromRate, toRate);
+    filter.rows = std::min(filter.phases, static_cast<int>(std::ceil(maxRows * scale)));
+    filter.taps = static_cast<int>(std::ceil(reach / Polyphase::tapGroup)) * Polyphase::tapGroup;
+    std::vector<double> weights(static_cast<size_t>(filter.taps));
+    filter.table.reserve(weights.size() * static_cast<size_t>(filter.rows + 1));
+    for (int row = 0; row <= filter.rows; ++row) {
+        double age = filter.taps - 1 + static_cast<double>(row) / filter.rows;
+        for (double& weight : weights)
+            weight = lowPassAt((age-- - delay) * scale);
+        // Each row sums to 1, so that a constant stays constant.
+        const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+        for (const double weight : weights)
+            filter.table.push_back(static_cast<float>(weight / sum));
+    }
+    return filter;
 }
+
+static_assert(Resampler::spanSamples > Polyphase::leastTaps - Polyphase::tapGroup);
 
 } // namespace
-
-/// Row r holds the taps, oldest first, for an output `r / rows` of a sample after its newest input. Rates with a
-/// small common multiple have a row for each phase; others interpolate between rows.
-struct Resampler::Filter {
-    int phases, step; ///< each output moves on by `step / phases` inputs
-    int rows, taps;
-    std::vector<float> table;
-
-    Filter(int fromRate, int toRate, double delay)
-        : phases(toRate / std::gcd(fromRate, toRate)), step(fromRate / std::gcd(fromRate, toRate)) {
-        const double scale = std::min(1.0, static_cast<double>(toRate) / fromRate);
-        rows = std::min(phases, static_cast<int>(std::ceil(maxRows * scale)));
-        taps = static_cast<int>(std::ceil((delay + leastDelay(fromRate, toRate)) / tapGroup)) * tapGroup;
-        std::vector<double> weights(static_cast<size_t>(taps));
-        table.reserve(weights.size() * static_cast<size_t>(rows + 1));
-        for (int row = 0; row <= rows; ++row) {
-            double age = taps - 1 + static_cast<double>(row) / rows;
-            for (double& weight : weights)
-                weight = windowedSinc((age-- - delay) * scale);
-            // Each row sums to 1, so that a constant stays constant.
-            const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-            for (const double weight : weights)
-                table.push_back(static_cast<float>(weight / sum));
-        }
-    }
-
-    float apply(const float* input, int between) const noexcept {
-        if (rows == phases)
-            return dot(input, table.data() + std::ptrdiff_t{between} * taps, taps);
-        const int64_t position = int64_t{between} * rows;
-        const float* row = table.data() + position / phases * taps;
-        const float below = dot(input, row, taps), above = dot(input, row + taps, taps);
-        return below + (above - below) * (static_cast<float>(position % phases) / static_cast<float>(phases));
-    }
-};
 
 double Resampler::leastDelay(int fromRate, int toRate) noexcept {
     return spanSamples / 2.0 * fromRate / std::min(fromRate, toRate);
 }
 
-Resampler::Resampler(int fromRate, int toRate, double delaySamples, int maxWriteSamples)
-    : filter(std::make_shared<Filter>(fromRate, toRate, delaySamples)),
-      buffer(static_cast<size_t>(filter->taps + maxWriteSamples)) {
+Resampler::Resampler(int fromRate, int toRate, double delaySamples, int capacitySamples, kernels::InstructionSet set)
+    : filter(std::make_shared<Polyphase>(design(fromRate, toRate, delaySamples))), kernel(Polyphase::kernelFor(set)),
+      buffer(static_cast<size_t>(filter->taps + capacitySamples)) {
     reset();
 }
 
 void Resampler::reset(float level) noexcept {
-    first = phase = 0;
+    next = {};
     end = filter->taps - 1;
     std::fill_n(buffer.data(), end, level);
 }
 
 void Resampler::write(const float* input, int samples) noexcept {
-    if (end + samples > std::ssize(buffer)) {
-        std::copy(buffer.data() + first, buffer.data() + end, buffer.data());
-        end -= first;
-        first = 0;
+    if (const int excess = end + samples - static_cast<int>(buffer.size()); excess > 0) {
+        next.first = std::max(next.first, excess);
+        std::copy(buffer.data() + next.first, buffer.data() + end, buffer.data());
+        end -= std::exchange(next.first, 0);
     }
     std::copy_n(input, samples, buffer.data() + end);
     end += samples;
 }
 
+int Resampler::ready() const noexcept {
+    const int64_t distance = int64_t{end - filter->taps + 1 - next.first} * filter->phases - next.phase;
+    return distance > 0 ? static_cast<int>((distance - 1) / filter->step + 1) : 0;
+}
+
 int Resampler::read(float* output, int maxSamples) noexcept {
-    const Filter& f = *filter;
-    const int whole = f.step / f.phases, part = f.step % f.phases, last = end - f.taps;
-    int made = 0, oldest = first, between = phase;
-    for (; made < maxSamples && oldest <= last; ++made) {
-        output[made] = f.apply(buffer.data() + oldest, between);
-        between += part;
-        const bool carry = between >= f.phases;
-        oldest += whole + (carry ? 1 : 0);
-        between -= carry ? f.phases : 0;
-    }
-    first = oldest;
-    phase = between;
-    return made;
+    const int count = std::min(maxSamples, ready());
+    kernel(*filter, buffer.data(), next, output, count);
+    return count;
 }
 
 Resampler::State Resampler::state() const {
-    return {phase, {buffer.data() + first, buffer.data() + end}};
+    return {next.phase, {buffer.data() + next.first, buffer.data() + end}};
 }
 
 bool Resampler::accepts(const State& saved) const noexcept {
-    return saved.phase >= 0 && saved.phase < filter->phases && std::ssize(saved.history) <= filter->taps;
+    return saved.phase >= 0 && saved.phase < filter->phases && std::ssize(saved.history) <= std::ssize(buffer);
 }
 
 void Resampler::restore(const State& accepted) noexcept {
-    phase = static_cast<int>(accepted.phase);
-    first = end = 0;
+    next = {0, static_cast<int>(accepted.phase)};
+    end = 0;
     write(accepted.history.data(), static_cast<int>(accepted.history.size()));
 }
 

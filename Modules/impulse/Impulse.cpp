@@ -16,7 +16,7 @@ using dsp::Resampler;
 /// decibels. This adds to the first `taps` the causal filter that is nearest to those `early` taps, in the least
 /// squares sense, below `bandEdge` (in cycles a sample).
 void foldEarlyTaps(std::span<const float> early, std::span<float> taps, double bandEdge) {
-    constexpr double weightAboveBand = 1e-6;
+    constexpr double weightAboveBand = 1e-3; // less would fit the band better, but boost what lies above it
     const Eigen::Index lead = std::ssize(early), count = std::min<Eigen::Index>(std::ssize(taps), 256);
     // The error's weight is 1 in the band, plus a triangle that favours its low end, where the music is.
     std::vector<double> correlation;

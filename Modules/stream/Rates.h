@@ -18,7 +18,10 @@ struct Rates {
 
     int host, model;
     int64_t lagSamples; ///< the model's latency with the user's extra delay, at its own rate
-    Latency latency;    ///< with no worker
+    /// The model gets whole groups of this many samples, a power of two; the resampler holds back the rest until the
+    /// next block.
+    int groupSamples;
+    Latency latency; ///< with no worker
 };
 
 /// The facts of the model's plan, or of a wire if it has none.

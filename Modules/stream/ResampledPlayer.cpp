@@ -19,68 +19,82 @@ struct ResampledPlayer::Parts {
         routing.gather(guarded.restingLevels.data(), restingLevels.data(), 1);
         if (!rates.differ())
             return;
-        chunkSamples = std::clamp(static_cast<int>(rates.toHost(maxChunkSamples - 1)), 1, maxChunkSamples);
+        chunkSamples =
+            std::clamp(static_cast<int>(rates.toHost(maxChunkSamples - rates.groupSamples)), 1, maxChunkSamples);
         // The way back takes whatever brings the whole trip to the reported latency.
         const double delayThere = dsp::Resampler::leastDelay(rates.host, rates.model);
-        const double delayBack =
-            rates.toModel(rates.latency.totalSamples() - delayThere) - static_cast<double>(rates.lagSamples);
-        resamplers.resize(sources.size(), {rates.host, rates.model, delayThere, maxChunkSamples});
-        resamplers.resize(sources.size() + static_cast<size_t>(made.channels()),
-                          {rates.model, rates.host, delayBack, maxChunkSamples});
+        const double delayBack = rates.toModel(rates.latency.totalSamples() - delayThere) -
+                                 static_cast<double>(rates.lagSamples + rates.groupSamples - 1);
+        const int heldBack = static_cast<int>(std::ceil(rates.toHost(rates.groupSamples)));
+        resamplers.resize(static_cast<size_t>(staged.channels()),
+                          {rates.host, rates.model, delayThere, maxChunkSamples + heldBack});
+        resamplers.resize(resamplers.size() + static_cast<size_t>(made.channels()),
+                          {rates.model, rates.host, delayBack, maxChunkSamples + rates.groupSamples});
         resetResamplers();
     }
 
-    dsp::Resampler& toModel(int channel) noexcept { return resamplers[static_cast<size_t>(channel)]; }
-    dsp::Resampler& toHost(int lane) noexcept { return resamplers[sources.size() + static_cast<size_t>(lane)]; }
+    dsp::Resampler& toModel(int channel) noexcept { return resamplers[channel]; }
+    dsp::Resampler& toHost(int lane) noexcept { return resamplers[staged.channels() + lane]; }
 
     void resetResamplers() noexcept {
         if (!rates.differ())
             return;
-        for (int channel = 0; channel < format.inputChannels; ++channel)
+        for (int channel = 0; channel < staged.channels(); ++channel)
             toModel(channel).reset();
-        for (int lane = 0; lane < made.channels(); ++lane)
-            toHost(lane).reset(*guarded.restingLevels[lane]);
-    }
-
-    /// Points the input lanes at finite samples at the model's rate, and returns how many there are.
-    int takeInput(const float* const* input, int offset, int samples) noexcept {
-        int modelSamples = samples;
-        for (int channel = 0; channel < format.inputChannels; ++channel) {
-            const float* source = input[channel] + offset;
-            if (!(dsp::peakOf(source, samples) <= finiteLimit)) {
-                std::copy_n(source, samples, staged[channel]);
-                dsp::replaceWild(staged[channel], samples, finiteLimit);
-                source = staged[channel];
-            }
-            if (rates.differ()) {
-                toModel(channel).write(source, samples);
-                modelSamples = toModel(channel).read(staged[channel], maxChunkSamples);
-                source = staged[channel];
-            }
-            sources[static_cast<size_t>(channel)] = source;
-        }
-        for (size_t lane = 0; lane < inputLanes.size(); ++lane)
-            inputLanes[lane] = sources[static_cast<size_t>(routing.channelOfInputLane[lane])];
-        return modelSamples;
-    }
-
-    /// Turns `modelSamples` of `made` into `samples` of `lanes`.
-    void resampleBack(int modelSamples, float* const* lanes, int samples) noexcept {
         for (int lane = 0; lane < made.channels(); ++lane) {
-            toHost(lane).write(made[lane], modelSamples);
-            toHost(lane).read(lanes[lane], samples);
+            toHost(lane).reset(*guarded.restingLevels[lane]);
+            for (int primed = 1; primed < rates.groupSamples; ++primed)
+                toHost(lane).write(guarded.restingLevels[lane], 1);
         }
+    }
+
+    /// `samples` itself if they are finite, else a repaired copy.
+    const float* finite(int channel, const float* samples, int count) noexcept {
+        if (dsp::peakOf(samples, count) <= finiteLimit)
+            return samples;
+        std::copy_n(samples, count, staged[channel]);
+        dsp::replaceWild(staged[channel], count, finiteLimit);
+        return staged[channel];
+    }
+
+    void playModel(const float* const* channels, float* const* lanes, int samples) noexcept {
+        for (size_t lane = 0; lane < inputLanes.size(); ++lane)
+            inputLanes[lane] = channels[routing.channelOfInputLane[lane]];
+        guarded.process(inputLanes.data(), lanes, samples);
+    }
+
+    /// Takes whole groups of samples from the one set of resamplers, through the model, to the other.
+    void playResampled(int groupSamples) noexcept {
+        const int samples = std::min(toModel(0).ready(), maxChunkSamples) & -groupSamples;
+        for (int channel = 0; channel < staged.channels(); ++channel)
+            toModel(channel).read(staged[channel], samples);
+        playModel(staged.data(), made.data(), samples);
+        for (int lane = 0; lane < made.channels(); ++lane)
+            toHost(lane).write(made[lane], samples);
+    }
+
+    /// Comes before a change to the model, so that the block size cannot decide which samples see it.
+    void playHeldBack() noexcept {
+        if (rates.groupSamples > 1)
+            playResampled(1);
     }
 
     void process(const float* const* input, float* const* output, int samples) noexcept {
         for (int done = 0, count = 0; done < samples; done += count) {
             count = std::min(samples - done, chunkSamples);
-            const int modelSamples = takeInput(input, done, count);
+            for (int channel = 0; channel < staged.channels(); ++channel)
+                sources[channel] = finite(channel, input[channel] + done, count);
             float* const* channels = outputCursor.at(output, done);
             float* const* lanes = routing.oneToOne ? channels : made.data();
-            guarded.process(inputLanes.data(), rates.differ() ? made.data() : lanes, modelSamples);
-            if (rates.differ())
-                resampleBack(modelSamples, lanes, count);
+            if (rates.differ()) {
+                for (int channel = 0; channel < staged.channels(); ++channel)
+                    toModel(channel).write(sources[channel], count);
+                playResampled(rates.groupSamples);
+                for (int lane = 0; lane < made.channels(); ++lane)
+                    toHost(lane).read(lanes[lane], count);
+            } else {
+                playModel(sources.data(), lanes, count);
+            }
             if (!routing.oneToOne)
                 routing.gather(lanes, channels, count);
         }
@@ -131,6 +145,8 @@ void ResampledPlayer::process(const float* const* input, float* const* output, i
 }
 
 void ResampledPlayer::setKnobs(std::span<const float> knobs) noexcept {
+    const kernels::FlushDenormals flush;
+    parts->playHeldBack();
     if (parts->guarded.player)
         parts->guarded.player->setKnobs(knobs);
 }
@@ -181,6 +197,7 @@ std::vector<std::vector<float>> ResampledPlayer::finish() {
         p.rates.differ() ? static_cast<int>(std::ceil(2 * dsp::Resampler::leastDelay(p.rates.host, p.rates.model))) : 0;
     process(dsp::Block(p.format.inputChannels, flushed).data(), extend(flushed).data(), flushed);
 
+    p.playHeldBack();
     std::vector<std::vector<float>> ending = p.guarded.player->finish();
     const auto surplus = static_cast<double>(std::ssize(ending.front()) - p.rates.lagSamples);
     const int samples =
