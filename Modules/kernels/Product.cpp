@@ -36,7 +36,11 @@ public:
             tile.template combine<true>(product.factor, context);
         if (product.residual.present)
             tile.template combine<false>(product.residual, context);
-        tile.write(product.output, context, lastLanes);
+        if constexpr (positionsInLanes)
+            if (product.follower.channels > 0)
+                tile.follow(product.follower, context, lastLanes);
+        if (product.output.present)
+            tile.write(product.output, context, lastLanes);
         if (product.sum.present) {
             tile.template combine<false>(product.summand, context);
             tile.write(product.sum, context, lastLanes);
@@ -124,6 +128,24 @@ private:
             TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes);
         } else {
             TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
+        }
+    }
+
+    HWY_INLINE void follow(const Product::Follower& follower, const Context& context, int lastLanes) const {
+        const float* weights = follower.weights;
+        const float* addend = follower.addend.in(context) + (follower.addend.present ? firstLane : 0);
+        float* output = follower.output.in(context) + firstLane;
+        const bool adds = follower.addend.present;
+        const ptrdiff_t addendStride = follower.addend.rowStride, outputStride = follower.output.rowStride;
+        TACTUS_KEEP_LOOP
+        for (int left = follower.channels; left > 0;
+             --left, weights += 1 + Rows, addend += addendStride, output += outputStride) {
+            Vec row[Vectors];
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) row[v] =
+                adds ? splat(weights[0]) + load(addend + v * lanes) : splat(weights[0]);
+            TACTUS_EACH_SUM row[v] = hn::MulAdd(splat(weights[1 + r]), sums[r][v], row[v]);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
+                store(row[v], output + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
         }
     }
 

@@ -39,12 +39,20 @@ struct Product {
         bool present = false;
     };
 
+    /// A second product, of y alone, made while y is still in registers. With Lanes::Positions and one panel only.
+    struct Follower {
+        int32_t channels = 0;
+        const float* weights; ///< for each channel, the bias and then a weight for each channel of y
+        Operand output;
+        Optional addend;
+    };
+
     std::span<const Panel> panels;
     Count positions;
     bool mayOverwriteLanes; ///< the rest of the last vector of each output row is free
     Activation activation;
-    Operand output;
-    Optional addend, factor, residual, summand, sum;
+    Optional output, addend, factor, residual, summand, sum;
+    Follower follower;
     /// Weights that are computed at run time, a row for each input, with adjacent channels. With
     /// Lanes::Channels only; the panels then hold just biases and slopes.
     Optional weights;

@@ -16,7 +16,7 @@ namespace {
 
 /// Where one stream's batch row lies.
 struct Row {
-    const float* gates;
+    const float *gates, *signals;
     float *output, *state;
 };
 
@@ -33,7 +33,10 @@ public:
             for (const Recurrence::Block& block : task.blocks) {
                 Stepper stepper;
                 stepper.start(task, rows, block, stacked ? std::min(step, steps - 1) : step, unit);
-                stepper.accumulate(rows, block, last);
+                if (block.paired)
+                    stepper.accumulatePairs(rows, block, last);
+                else
+                    accumulate<sumCount>(stepper.sums, rows, block, last);
                 TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
                     float* state = rows[r].state + unit;
                     Vec h = load(state + last), c = load(state + task.stateStride);
@@ -61,6 +64,7 @@ public:
 private:
     /// Each sum is kept in this many parts, so that its multiply-adds need not wait for each other.
     static constexpr int chains = accumulators >= 24 ? 2 : 1;
+    using Sums = Vec[Rows][4][chains];
 
     /// Layer l works on step `step - l`, and stands still while there is no such step.
     static HWY_INLINE hn::Mask<Tag> movingUnits(const Recurrence& task, int step, int steps, int unit) {
@@ -73,7 +77,7 @@ private:
         const auto inFirstLayer = hn::FirstN(Tag(), std::clamp(task.unitsPerLayer - unit, 0, lanes));
         const ptrdiff_t first = step * task.gates.rowStride + (unit < task.unitsPerLayer ? unit : 0);
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 4; ++s) {
-            Vec sum = s < sumCount ? load(block.weights + s * lanes) : splat(0);
+            Vec sum = load(block.startWeights + s * lanes);
             if (lstm || s != 2) {
                 const int gateIndex = lstm ? s : std::min(s, 2);
                 const Vec input =
@@ -82,28 +86,50 @@ private:
             }
             TACTUS_UNROLL for (int chain = 0; chain < chains; ++chain) sums[r][s][chain] = chain == 0 ? sum : splat(0);
         }
+        const float* weights = block.startWeights;
+        TACTUS_KEEP_LOOP
+        for (ptrdiff_t i = 0; i < task.signalCount; ++i)
+            addInput<4>(sums, rows, &Row::signals, step * task.signals.rowStride + i * task.signalStride,
+                        weights += 4 * lanes, 0);
     }
 
-    HWY_INLINE void addInput(const Row (&rows)[Rows], ptrdiff_t input, const float* weights, int chain) {
-        TACTUS_UNROLL for (int s = 0; s < sumCount; ++s) {
+    template <int Count, class Pointer>
+    static HWY_INLINE void addInput(Sums& to, const Row (&rows)[Rows], Pointer Row::* from, ptrdiff_t input,
+                                    const float* weights, int chain) {
+        TACTUS_UNROLL for (int s = 0; s < Count; ++s) {
             const Vec weight = load(weights + s * lanes);
-            TACTUS_UNROLL for (int r = 0; r < Rows; ++r) sums[r][s][chain] =
-                hn::MulAdd(splat(rows[r].state[input]), weight, sums[r][s][chain]);
+            TACTUS_UNROLL for (int r = 0; r < Rows; ++r) to[r][s][chain] =
+                hn::MulAdd(splat((rows[r].*from)[input]), weight, to[r][s][chain]);
         }
     }
 
-    HWY_INLINE void accumulate(const Row (&rows)[Rows], const Recurrence::Block& block, ptrdiff_t last) {
-        constexpr ptrdiff_t weightStride = sumCount * lanes;
-        const float* weights = block.weights + weightStride;
+    template <int Count>
+    static HWY_INLINE void accumulate(Sums& to, const Row (&rows)[Rows], const Recurrence::Block& block,
+                                      ptrdiff_t last) {
+        constexpr ptrdiff_t weightStride = Count * lanes;
+        const float* weights = block.weights;
         ptrdiff_t input = last + block.firstInput;
         const ptrdiff_t end = last + block.endInput;
         TACTUS_KEEP_LOOP
         for (; input + 4 <= end; input += 4, weights += 4 * weightStride) {
-            TACTUS_UNROLL for (int i = 0; i < 4; ++i) addInput(rows, input + i, weights + i * weightStride, i % chains);
+            TACTUS_UNROLL for (int i = 0; i < 4; ++i)
+                addInput<Count>(to, rows, &Row::state, input + i, weights + i * weightStride, i % chains);
         }
         TACTUS_KEEP_LOOP
         for (; input < end; ++input, weights += weightStride)
-            addInput(rows, input, weights, 0);
+            addInput<Count>(to, rows, &Row::state, input, weights, 0);
+    }
+
+    HWY_INLINE void accumulatePairs(const Row (&rows)[Rows], const Recurrence::Block& block, ptrdiff_t last) {
+        Sums pairs;
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 2; ++s)
+            TACTUS_UNROLL for (int chain = 0; chain < chains; ++chain) pairs[r][s][chain] = splat(0);
+        accumulate<2>(pairs, rows, block, last);
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 2; ++s) {
+            const Vec pair = chains == 1 ? pairs[r][s][0] : pairs[r][s][0] + pairs[r][s][chains - 1];
+            sums[r][2 * s][0] += pair;
+            sums[r][2 * s + 1][0] += hn::ConcatUpperUpper(Tag(), pair, pair);
+        }
     }
 
     HWY_INLINE Vec total(int r, int s) const {
@@ -115,19 +141,19 @@ private:
 
         const Vec half = splat(0.5f);
         if constexpr (lstm) {
-            const Vec halfCandidate = tanh<true>(total(r, 2), half), input = tanh<true>(total(r, 0));
-            const Vec kept = hn::MulAdd(c, half, tanh<true>(total(r, 1), c * half));
+            const Vec halfCandidate = tanh(total(r, 2), half), input = tanh(total(r, 0));
+            const Vec kept = hn::MulAdd(c, half, tanh(total(r, 1), c * half));
             c = hn::MulAdd(input, halfCandidate, halfCandidate) + kept;
-            h = tanh<true>(c, hn::MulAdd(tanh(total(r, 3)), half, half));
+            h = tanh(c, hn::MulAdd(tanh(total(r, 3)), half, half));
         } else {
             const Vec halfHidden = total(r, 2) * half;
-            const Vec candidate = tanh<true>(total(r, 1), halfHidden) + (total(r, 3) + halfHidden);
-            const Vec leaning = tanh<true>(total(r, 0), half);
-            h = hn::MulAdd(h, half + leaning, tanh<true>(candidate, half - leaning));
+            const Vec candidate = tanh(total(r, 1), halfHidden) + (total(r, 3) + halfHidden);
+            const Vec leaning = tanh(total(r, 0), half);
+            h = hn::MulAdd(h, half + leaning, tanh(candidate, half - leaning));
         }
     }
 
-    Vec sums[Rows][4][chains];
+    Sums sums;
 };
 
 template <bool lstm, bool stacked>
@@ -138,9 +164,9 @@ HWY_FLATTEN void recur(const void* arguments, const Context& context) noexcept {
         Context stream = context;
         stream.memory = index < batch ? context.memory : context.twin;
         const ptrdiff_t b = index < batch ? index : index - batch;
-        return Row{task.gates.in(stream) + b * task.gates.batchStride,
-                   task.output.in(stream) + b * task.output.batchStride,
-                   task.state.in(stream) + b * task.state.rowStride};
+        return Row{
+            task.gates.in(stream) + b * task.gates.batchStride, task.signals.in(stream) + b * task.signals.batchStride,
+            task.output.in(stream) + b * task.output.batchStride, task.state.in(stream) + b * task.state.rowStride};
     };
     int index = 0;
     for (; index + 2 <= rows; index += 2)

@@ -55,35 +55,23 @@ HWY_INLINE void store(Vec value, float* to, int count) {
         store(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to)), to);
 }
 
-/// scale * tanh(x), as x times a ratio of quartics in x², fitted for the least greatest relative error (1e-8
-/// before rounding) up to 8.3, where tanh is within 1.3e-7 of 1. NaN stays NaN. `soonest` spends three more
-/// operations on a shorter chain of them, for recurrences.
-template <bool soonest = false>
+/// scale * tanh(x). Up to 9 it is the minimax ratio of degrees 9 and 8 (a relative error of 2.5e-8 before
+/// rounding), in factors, which keeps the chain of operations short; beyond that it is ±1. NaN stays NaN.
+/// A lower degree is not enough: an LSTM with a long memory magnifies the error of its forget gate.
 HWY_INLINE Vec tanh(Vec x, Vec scale = splat(1)) {
-    constexpr float limit = 8.3f;
-    constexpr float p[] = {68267651.0f, 9165525.62f, 242293.341f, 1468.33284f, 1};
-    constexpr float q[] = {68267651.0f, 31921403.7f, 1780416.53f, 23033.1509f, 56.6286647f};
-    const Vec clamped = hn::Max(splat(-limit), hn::Min(splat(limit), x));
-    const Vec u = soonest ? hn::Min(splat(limit * limit), x * x) : clamped * clamped;
-    Vec above = u + splat(p[3]), below = hn::MulAdd(u, splat(q[4]), splat(q[3]));
-    if constexpr (soonest) {
-        const Vec uu = u * u, factor = clamped * scale;
-        above = hn::MulAdd(hn::MulAdd(above, u, splat(p[2])), uu * factor,
-                           hn::MulAdd(u, splat(p[1]), splat(p[0])) * factor);
-        return above / hn::MulAdd(hn::MulAdd(below, u, splat(q[2])), uu, hn::MulAdd(u, splat(q[1]), splat(q[0])));
-    } else {
-        TACTUS_UNROLL for (int power = 2; power >= 0; --power) {
-            above = hn::MulAdd(above, u, splat(p[power]));
-            below = hn::MulAdd(below, u, splat(q[power]));
-        }
-        return above * (clamped * scale) / below;
-    }
+    const Vec u = x * x;
+    const auto quadratic = [&](float b, float c) HWY_ATTR { return hn::MulAdd(u + splat(b), u, splat(c)); };
+    const Vec odd =
+        hn::MulAdd(u + splat(1365.40942f), u * (x * (scale * splat(0.0171729755f))), x * (scale * splat(229.803711f)));
+    const Vec above = odd * quadratic(177.802155f, 5595.70703f);
+    const Vec below = quadratic(328.533386f, 804.539246f) * quadratic(93.9713516f, 1598.32385f);
+    return hn::IfThenElse(u > splat(81), hn::Xor(scale, hn::And(x, hn::SignBit(Tag()))), above / below);
 }
 
 /// The sigmoid to an absolute error of 2e-7: right for a gate, but not for a logarithm of one.
 HWY_INLINE Vec gate(Vec x) {
     const Vec half = splat(0.5f);
-    return hn::MulAdd(tanh(x * half), half, half);
+    return tanh(x * half, half) + half;
 }
 
 HWY_INLINE Vec prelu(Vec x, Vec slope) {

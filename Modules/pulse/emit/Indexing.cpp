@@ -19,8 +19,7 @@ void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, cons
         entries.grows() ? 1 : entries.value(), entries.grows(), 1, {list.strides[axis], table.strides[axis]}};
 
     linker.nest(loops, rows, {list, table}, [&](const Linker::Operands& at) {
-        kernels::Operand index = linker.operand(indices);
-        index.rowStride = linker.distance(indices, indices.strides[0]);
+        const kernels::Operand index = linker.rowsOf(indices, 0);
         linker.addStep(kernel, kernels::Indexed{static_cast<int32_t>(table.shape[axis].value()),
                                                 static_cast<int32_t>(lanes.size * width), rows.count(), at[1], index,
                                                 at[0], combine, list.type == Type::Int});

@@ -22,6 +22,7 @@ struct Product::Task {
     std::vector<Reading> readings;
     View output;
     std::optional<View> summand, sum;
+    std::shared_ptr<Task> follower;
 };
 
 namespace {
@@ -30,6 +31,8 @@ namespace {
 constexpr int64_t plannedLanes = 16;
 /// Taps that are further apart in time than this are read through cursors of their own, which keeps the mirror short.
 constexpr int64_t longestSharedSpan = 64;
+/// The most channels that any instruction set keeps in one tile.
+constexpr int64_t widestFollowed = 8;
 
 int64_t tapCount(const Linear::Term& term) {
     int64_t count = 1;
@@ -162,8 +165,8 @@ public:
         const int64_t end = depthwise ? begin + 1 : ((first + count - 1) / groupOutputs + 1) * groupInputs;
 
         std::vector<int32_t> offsets;
-        for (int64_t in = begin; in < end; ++in)
-            for (size_t tap = 0; tap < reading.tapOffsets.size(); ++tap) {
+        for (size_t tap = 0; tap < reading.tapOffsets.size(); ++tap)
+            for (int64_t in = begin; in < end; ++in) {
                 const int64_t firstReader = in / groupInputs * groupOutputs,
                               column = in % groupInputs * taps + reading.tapIndices[tap];
                 const auto weightOf = [&](int64_t out) {
@@ -232,6 +235,22 @@ std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task
     return panels;
 }
 
+kernels::Product::Follower packFollower(Linker& linker, const Product::Task& task) {
+    const Linear& linear = task.linear;
+    const std::vector<double>& matrix = linear.terms[0].weights;
+    const int64_t inputs = std::ssize(matrix) / linear.channels();
+    std::vector<float> weights;
+    for (int64_t channel = 0; channel < linear.channels(); ++channel) {
+        weights.push_back(static_cast<float>(linear.biases[channel]));
+        weights.insert(weights.end(), matrix.begin() + channel * inputs, matrix.begin() + (channel + 1) * inputs);
+    }
+    return {static_cast<int32_t>(linear.channels()),
+            linker.arena().keepAll(weights).data(),
+            linker.rowsOf(task.output, linear.channelAxis),
+            {linear.addend ? linker.rowsOf(*linear.addend, linear.channelAxis) : kernels::Operand(),
+             linear.addend.has_value()}};
+}
+
 void linkProduct(Linker& linker, const Product::Task& task) {
     const Linear& linear = task.linear;
     kernels::Product product{};
@@ -271,22 +290,40 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         product.positions = along.count();
         product.mayOverwriteLanes = inLanes && linear.shape[task.laneAxis].grows();
         product.activation = linear.activation;
-        product.output = at[0];
+        const bool follows = task.follower && product.panels.size() == 1;
+        if (follows)
+            product.follower = packFollower(linker, *task.follower);
+        product.output = {at[0], (task.follower && !follows) || linker.isReadLater(task.output)};
         size_t next = 1 + task.readings.size();
         for (const auto& extra : extras)
             if (extra.first)
                 extra.second = {at[next++], true};
         linker.addStep(kernels::erased<kernels::Product, kernels::product>, product);
     });
+    if (task.follower && product.follower.channels == 0)
+        linkProduct(linker, *task.follower);
 }
 
 } // namespace
+
+bool isPlainMix(const Linear& linear, int axis) {
+    const Linear::Term& term = linear.terms[0];
+    return linear.channelAxis == axis && linear.terms.size() == 1 && term.taps.empty() && term.groups == 1 &&
+           std::ranges::max(term.steps) == 1 && !linear.weights && linear.activation == kernels::Activation::None &&
+           !linear.factor && !linear.residual;
+}
 
 Product::Product(Program& program, Linear toEmit, const ForcesCopy& forcesCopy) {
     const auto [mode, laneAxis] = cheapestLanes(program, toEmit, forcesCopy);
     task = std::make_shared<Task>(Task{std::move(toEmit), mode, laneAxis});
     Linear& linear = task->linear;
     const Order order = outputOrder(linear, laneAxis);
+
+    // What was written first is summed first, so that the sum can start while the step before is still finishing.
+    const auto writtenAt = [&](const Linear::Term& term) { return program.buffers[term.source.buffer].firstUse; };
+    for (auto term = linear.terms.begin(); term != linear.terms.end(); ++term)
+        std::rotate(std::ranges::upper_bound(linear.terms.begin(), term, writtenAt(*term), {}, writtenAt), term,
+                    term + 1);
 
     std::vector<View> reads;
     for (size_t index = 0; index < linear.terms.size(); ++index) {
@@ -319,10 +356,27 @@ std::optional<View> Product::addSum(Program& program, const View& summand) {
         return {};
     const View sum = program.allocate(Type::Float, summand.shape,
                                       withInnermost(task->output.order(), task->laneAxis, summand.shape));
-    if (!program.extend(*operation, summand, sum))
+    if (!program.extend(*operation, {summand}, sum))
         return {};
     task->summand = summand;
     return task->sum = sum;
+}
+
+std::optional<View> Product::addFollower(Program& program, const Linear& next) {
+    const View& mixed = task->output;
+    const Extents extents = pulseExtents(mixed.shape);
+    const bool narrow = task->mode == Lanes::Positions && task->linear.channels() <= widestFollowed &&
+                        graph::elementCount(extents) == task->linear.channels() * extents[task->laneAxis];
+    const bool onlyMixes = isPlainMix(next, task->linear.channelAxis) && next.terms[0].source == mixed &&
+                           next.shape[task->laneAxis] == mixed.shape[task->laneAxis];
+    if (task->follower || !narrow || !onlyMixes || (next.addend && !next.addend->isAdjacentAlong(task->laneAxis)))
+        return {};
+    const View result = program.allocate(Type::Float, next.shape, outputOrder(next, task->laneAxis));
+    if (!program.extend(*operation, next.addend ? std::vector{*next.addend} : std::vector<View>(), result))
+        return {};
+    task->follower = std::make_shared<Task>(Task{next, Lanes::Positions, task->laneAxis, {}, result});
+    addReadings(*task->follower, 0);
+    return result;
 }
 
 } // namespace tactus::pulse

@@ -32,6 +32,9 @@ struct Linear {
     int64_t channels() const { return shape[channelAxis].value(); }
 };
 
+/// Whether it is one constant matrix on the channels along `axis` at each position, with a bias and perhaps an addend.
+bool isPlainMix(const Linear& linear, int axis);
+
 /// A Linear that has been emitted.
 class Product {
 public:
@@ -40,6 +43,9 @@ public:
     const View& output() const;
     /// `summand` plus the output, made by the same kernel, if that is still possible.
     std::optional<View> addSum(Program& program, const View& summand);
+
+    /// The output of `next`, made by the same kernel, if `next` only mixes this product's few channels.
+    std::optional<View> addFollower(Program& program, const Linear& next);
 
     struct Task;
 

@@ -24,32 +24,43 @@ struct WideLayer {
         return layer.inputBias.empty() ? 0 : layer.inputBias[rowOf(sum, unit)];
     }
 
-    double weight(int sum, int64_t unit, int64_t input) const {
-        const RecurrentLayer& layer = layers[unit / units];
-        if (input / units == unit / units && (lstm || sum != 3))
-            return layer.weights->data[rowOf(sum, unit) * units + input % units];
-        if (input / units == unit / units - 1 && (lstm || sum != 2))
-            return layer.inputWeights->data[input % units * layer.inputWeights->shape.back() + rowOf(sum, unit)];
-        return 0;
+    double inputWeight(int sum, int64_t unit, int64_t input, int64_t inputs) const {
+        return lstm || sum != 2 ? layers[unit / units].inputWeights[rowOf(sum, unit) * inputs + input] : 0;
     }
 
-    std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena,
-                                                     const kernels::RecurrenceLayout& layout) const {
+    double weight(int sum, int64_t unit, int64_t input) const {
+        if (input / units == unit / units && (lstm || sum != 3))
+            return layers[unit / units].weights->data[rowOf(sum, unit) * units + input % units];
+        return input / units == unit / units - 1 ? inputWeight(sum, unit, input % units, units) : 0;
+    }
+
+    std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena, const kernels::RecurrenceLayout& layout,
+                                                     int64_t signals) const {
         const int64_t total = units * std::ssize(layers);
         std::vector<kernels::Recurrence::Block> blocks;
         for (int64_t first = 0; first < total; first += layout.lanes) {
             const int64_t end = std::min(total, first + layout.lanes);
+            const auto rows = [&](int64_t count, int sums, int width, auto valueOf) {
+                const std::span<float> values =
+                    arena.allocate<float>(count * sums * width, runtime::Arena::cacheLineBytes);
+                for (int64_t row = 0; row < count; ++row)
+                    for (int sum = 0; sum < sums; ++sum)
+                        for (int64_t unit = first; unit < end; ++unit)
+                            values[(row * sums + sum) * width + unit - first] =
+                                static_cast<float>(scaleOf(sum) * valueOf(row, sum, unit));
+                return values.data();
+            };
+            const float* start = rows(1 + signals, 4, layout.lanes, [&](int64_t row, int sum, int64_t unit) {
+                return row == 0 ? bias(sum, unit) : unit < units ? inputWeight(sum, unit, row - 1, signals) : 0;
+            });
             const int64_t firstInput = std::max<int64_t>(first / units - 1, 0) * units,
                           endInput = ((end - 1) / units + 1) * units;
-            const std::span<float> weights = arena.allocate<float>(
-                (1 + endInput - firstInput) * layout.sums * layout.lanes, runtime::Arena::cacheLineBytes);
-            float* row = weights.data();
-            for (int64_t input = firstInput - 1; input < endInput; ++input)
-                for (int sum = 0; sum < layout.sums; ++sum, row += layout.lanes)
-                    for (int64_t unit = first; unit < end; ++unit)
-                        row[unit - first] = static_cast<float>(
-                            scaleOf(sum) * (input < firstInput ? bias(sum, unit) : weight(sum, unit, input)));
-            blocks.push_back({static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), weights.data()});
+            const bool paired = first > 0 && 2 * (end - first) <= layout.lanes;
+            const float* weights =
+                rows(endInput - firstInput, paired ? 4 : layout.sums, paired ? layout.lanes / 2 : layout.lanes,
+                     [&](int64_t row, int sum, int64_t unit) { return weight(sum, unit, firstInput + row); });
+            blocks.push_back(
+                {static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), start, weights, paired});
         }
         return arena.keepAll(blocks);
     }
@@ -62,7 +73,7 @@ kernels::Count countOf(const Dim& size) {
 } // namespace
 
 std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const View& anyGates,
-                                 const std::vector<RecurrentLayer>& layers) {
+                                 const std::optional<View>& anySignals, const std::vector<RecurrentLayer>& layers) {
     const WideLayer wide{op.cell == graph::Cell::Lstm, layers[0].weights->shape[1], layers};
     const int64_t total = wide.units * std::ssize(layers);
     const int64_t stateStride = (total + kernels::overreach - 1) / kernels::overreach * kernels::overreach;
@@ -88,11 +99,13 @@ std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const Vi
         reads.insert(reads.end(), layer.initialState.begin(), layer.initialState.end());
     if (alongTime)
         program.emit(std::exchange(reads, {}), {state}, linkStart, Level::Start);
-    reads.push_back(gates);
+    View signals = anySignals.value_or(gates.sliced(2, 0, 1));
+    const int64_t signalCount = anySignals ? signals.shape[2].value() : 0;
+    reads.insert(reads.end(), {gates, signals});
 
     View written = output;
     if (op.reverse && steps != 0)
-        for (View* view : {&gates, &written})
+        for (View* view : {&gates, &signals, &written})
             *view = view->sliced(0, steps.value() - 1, steps, -1);
     program.emit(reads, {output, state}, [=](Linker& linker) {
         if (!alongTime)
@@ -100,18 +113,16 @@ std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const Vi
         if (output.isEmpty())
             return;
         const auto sequence = [&](const View& view) {
-            kernels::Recurrence::Sequence at{linker.operand(view), linker.distance(view, view.strides[1])};
-            at.rowStride = linker.distance(view, view.strides[0]);
-            return at;
+            return kernels::Recurrence::Sequence{linker.rowsOf(view, 0), linker.distance(view, view.strides[1])};
         };
-        kernels::Operand stateAt = linker.operand(state);
-        stateAt.rowStride = linker.distance(state, state.strides[0]);
         const auto layout = kernels::recurrenceLayout(linker.instructionSet(), wide.lstm, layers.size() > 1);
         linker.addStep(layout.kernel,
                        kernels::Recurrence{countOf(steps), countOf(batch), static_cast<int32_t>(layers.size()),
-                                           static_cast<int32_t>(wide.units), wide.pack(linker.arena(), layout),
-                                           sequence(gates), sequence(written), stateAt,
-                                           static_cast<int32_t>(stateStride)},
+                                           static_cast<int32_t>(wide.units),
+                                           wide.pack(linker.arena(), layout, signalCount), sequence(gates),
+                                           sequence(signals), static_cast<int32_t>(signalCount),
+                                           linker.distance(signals, signals.strides[2]), sequence(written),
+                                           linker.rowsOf(state, 0), static_cast<int32_t>(stateStride)},
                        true);
     });
 

@@ -98,10 +98,8 @@ void Linker::linkStage(int index) {
     }
     if (!steps.empty())
         endRun(nullptr);
-    if (index + 1 == std::ssize(plan.stages)) {
-        plan.output = operand(program.output);
-        plan.output.rowStride = distance(program.output, program.output.strides[0]);
-    }
+    if (index + 1 == std::ssize(plan.stages))
+        plan.output = rowsOf(program.output, 0);
     stage.endCursor = static_cast<int32_t>(plan.cursors.advance.size());
 }
 
@@ -154,6 +152,17 @@ kernels::Operand Linker::operand(const View& view) {
     const bool withinFrame = first >= 0 && end <= buffer.frameSize && view.advance() == buffer.frameSize;
     const int64_t anchor = withinFrame ? 0 : first;
     return {cursorOn(place.tape, anchor, view.advance()), distance(view, view.offset - anchor)};
+}
+
+kernels::Operand Linker::rowsOf(const View& view, int axis) {
+    kernels::Operand rows = operand(view);
+    rows.rowStride = distance(view, view.strides[axis]);
+    return rows;
+}
+
+bool Linker::isReadLater(const View& view) const {
+    const Buffer& buffer = program.buffers[view.buffer];
+    return buffer.lastUse > buffer.firstUse || places[view.buffer].tape >= 0;
 }
 
 void Linker::nest(std::span<const Loop> outer, const Loop& rows, const std::vector<View>& views,

@@ -32,6 +32,10 @@ public:
     runtime::Arena& arena() { return plan.arena; }
 
     kernels::Operand operand(const View& view);
+    /// An operand whose rows are along `axis`.
+    kernels::Operand rowsOf(const View& view, int axis);
+    /// Whether any operation but the one that first writes the view's buffer may read it.
+    bool isReadLater(const View& view) const;
     /// A stride or distance within the view's buffer, in floats.
     int32_t distance(const View& view, int64_t stride) const;
 

@@ -181,14 +181,25 @@ std::shared_ptr<Operation> Program::emit(std::vector<View> reads, std::vector<Vi
     return operation;
 }
 
-bool Program::extend(Operation& operation, const View& read, const View& write) {
-    const Buffer& buffer = buffers[read.buffer];
-    if (operation.level != Level::Stream || buffer.stage != operation.stage || buffer.firstUse >= operation.time ||
-        read.advance() != buffer.frameSize || read.columns().second > buffer.frameSize || read.columns().first < 0)
+bool Program::extend(Operation& operation, const std::vector<View>& reads, const View& write) {
+    if (operation.level != Level::Stream)
         return false;
-    operation.reads.push_back(read);
+    const Dim frames = stages[operation.stage].frames;
+    const std::vector<Dependency> dependencies = dependenciesOf(reads);
+    const auto keepsUp = [&](const Dependency& on) {
+        return on.stage <= operation.stage && on.opensAtFrame == 0 && min(framesAllowedBy(on), frames) == frames;
+    };
+    const auto isWritten = [&](const View& view) { return buffers[view.buffer].firstUse < operation.time; };
+    if (!std::ranges::all_of(dependencies, keepsUp) || !std::ranges::all_of(reads, isWritten))
+        return false;
+
+    for (const Dependency& dependency : dependencies)
+        addDependency(operation.stage, dependency);
+    for (const View& view : reads) {
+        operation.reads.push_back(view);
+        use(operation, view, false);
+    }
     operation.writes.push_back(write);
-    use(operation, read, false);
     use(operation, write, true);
     return true;
 }

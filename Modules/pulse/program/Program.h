@@ -66,8 +66,8 @@ public:
     /// `reads` must cover all that `link` reads. `atLeast` holds back an operation that could run earlier.
     std::shared_ptr<Operation> emit(std::vector<View> reads, std::vector<View> writes,
                                     std::function<void(Linker&)> link, Level atLeast = Level::Constant);
-    /// Lets an earlier operation read and write one more view, if `read` is ready by then; returns whether it is.
-    bool extend(Operation& operation, const View& read, const View& write);
+    /// Lets an earlier operation write one more view, if `reads` are ready by then; returns whether they are.
+    bool extend(Operation& operation, const std::vector<View>& reads, const View& write);
 
     /// Until `endBody`, operations that depend on the `changing` views belong to a loop's body. The loop as
     /// a whole writes the `filled` ones.

@@ -1,6 +1,7 @@
 // The translation of nodes that repeat: recurrences, Scan and Loop.
 #include "pulse/emit/Moves.h"
 #include "pulse/emit/Recurrences.h"
+#include "pulse/translate/Linear.h"
 #include "pulse/translate/Translator.h"
 
 #include <algorithm>
@@ -10,6 +11,8 @@ namespace {
 
 // Stacked layers run as one while a step is bound by its latency, and a pulse is long beside the stack.
 constexpr int64_t mostStackedUnits = 64, fewestStackedSteps = 16;
+/// An input projection this narrow is cheaper inside the recurrence than before it.
+constexpr int64_t mostSignals = 4;
 
 std::vector<View> allocateLike(Program& program, std::span<const View> views) {
     std::vector<View> dense;
@@ -96,7 +99,7 @@ void Translator::visit(const Node& node, const graph::Recurrent& op) {
     for (const Node* part : stack) {
         const graph::Tensor* constant = graph.constant(part->inputs[1]);
         if (std::holds_alternative<graph::MatMul>(part->op)) {
-            layer.inputWeights = constant;
+            layer.inputWeights = byOutput(*constant);
             layer.inputBias.assign(constant->shape.back(), 0);
         } else if (std::holds_alternative<graph::Elementwise>(part->op)) {
             std::ranges::transform(layer.inputBias, constant->data, layer.inputBias.begin(), std::plus<>());
@@ -108,7 +111,20 @@ void Translator::visit(const Node& node, const graph::Recurrent& op) {
             layers.push_back(std::exchange(layer, {}));
         }
     }
-    give(node, emitRecurrence(program, op, viewOf(stack.front()->inputs[0]), layers));
+    const Wire gates = stack.front()->inputs[0];
+    const Linear* projection = fusable(gates);
+    if (!projection || !isPlainMix(*projection, 2) || projection->terms[0].source.shape[2].value() > mostSignals)
+        return give(node, emitRecurrence(program, op, viewOf(gates), {}, layers));
+    layers[0].inputWeights = projection->terms[0].weights;
+    layers[0].inputBias = projection->biases;
+    const Shape& shape = graph.shape(gates);
+    const int64_t width = projection->channels();
+    const View rest = projection->addend ? *projection->addend
+                                         : program.constant({Type::Float, {1, 1, width}, std::vector<double>(width)});
+    View signals = projection->terms[0].source;
+    std::copy_n(shape.begin(), 2, signals.shape.begin());
+    give(node, emitRecurrence(program, op, rest.broadcastTo(shape), signals, layers));
+    values[gates].pending.reset();
 }
 
 void Translator::visit(const Node& node, const graph::Scan& op) {

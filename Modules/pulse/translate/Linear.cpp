@@ -81,13 +81,18 @@ Linear convolution(const View& x, const graph::Tensor& weights, const graph::Con
     return linear;
 }
 
+std::vector<double> byOutput(const graph::Tensor& matrix) {
+    std::vector<double> rows(matrix.data.size());
+    const int64_t outputs = matrix.shape.back(), inputs = std::ssize(rows) / outputs;
+    for (int64_t in = 0; in < inputs; ++in)
+        for (int64_t out = 0; out < outputs; ++out)
+            rows[out * inputs + in] = matrix.data[in * outputs + out];
+    return rows;
+}
+
 Linear matrixProduct(const View& x, const graph::Tensor& weights, bool weightsOnLeft, const Shape& shape) {
     Linear linear = withTerm(shape, x.rank() - (weightsOnLeft ? 2 : 1), x);
-    std::vector<double>& packed = linear.terms[0].weights = weights.data;
-    const int64_t outputs = linear.channels(), inputs = std::ssize(packed) / outputs;
-    for (int64_t in = 0; in < inputs && !weightsOnLeft; ++in)
-        for (int64_t out = 0; out < outputs; ++out)
-            packed[out * inputs + in] = weights.data[in * outputs + out];
+    linear.terms[0].weights = weightsOnLeft ? weights.data : byOutput(weights);
     return linear;
 }
 

@@ -7,6 +7,8 @@
 namespace tactus::pulse {
 
 Linear convolution(const View& x, const graph::Tensor& weights, const graph::Conv& conv, const Shape& shape);
+/// A matrix [inputs, outputs], whatever its rank, as [outputs, inputs].
+std::vector<double> byOutput(const graph::Tensor& matrix);
 /// `weights` is one matrix, whatever its rank.
 Linear matrixProduct(const View& x, const graph::Tensor& weights, bool weightsOnLeft, const Shape& shape);
 Linear matrixProduct(const View& a, const View& b, const Shape& shape);

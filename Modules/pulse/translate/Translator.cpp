@@ -126,9 +126,14 @@ View Translator::mapped(const Node& node, Function function, const std::vector<V
 const View& Translator::viewOf(Wire wire) {
     Value& value = values[wire];
     if (value.pending) {
-        value.product.emplace(program, *std::exchange(value.pending, {}),
-                              [&](const View& view) { return forcesCopy(wire, view); });
-        value.view = value.product->output();
+        Linear linear = *std::exchange(value.pending, {});
+        if (const auto before = products.find(linear.terms[0].source.buffer); before != products.end())
+            value.view = before->second.addFollower(program, linear);
+        if (!value.view) {
+            const Product product(program, std::move(linear), [&](const View& view) { return forcesCopy(wire, view); });
+            value.view = product.output();
+            products.emplace(value.view->buffer, product);
+        }
     } else if (!value.view) {
         value.view = program.constant(*graph.constant(wire));
     }
@@ -228,8 +233,9 @@ void Translator::visit(const Node& node, const graph::Elementwise&) {
 
     const std::vector<View> views = viewsOf(in);
     for (size_t i = 0; i < 2 && function == Function::Add && views[0].shape == views[1].shape; ++i)
-        if (auto& product = values[in[i]].product)
-            if (const auto sum = product->addSum(program, views[1 - i]))
+        if (const auto product = products.find(views[i].buffer);
+            product != products.end() && product->second.output() == views[i])
+            if (const auto sum = product->second.addSum(program, views[1 - i]))
                 return give(node, *sum);
     give(node, mapped(node, function, views));
 }

@@ -27,7 +27,6 @@ private:
     struct Value {
         std::optional<View> view;
         std::optional<Linear> pending;
-        std::optional<Product> product; ///< that made the view
         std::vector<const Node*> readers;
         int usesLeft = 0;
     };
@@ -79,6 +78,7 @@ private:
     Program& program;
     const graph::Graph& graph;
     std::vector<Value> values;
+    std::map<int, Product> products; ///< by the buffer that each writes
     std::map<const Node*, Formula> formulas;
     std::map<const Node*, std::vector<const Node*>> stacks; ///< by last layer: the nodes from the first layer on
     std::vector<bool> absorbed;                             ///< by node: done as part of a later one
