@@ -84,5 +84,6 @@ OperatorTable recurrentOperators();
 OperatorTable signalOperators();
 OperatorTable sequenceOperators();
 OperatorTable controlOperators();
+OperatorTable loopOperators();
 
 } // namespace tactus::formats::onnx

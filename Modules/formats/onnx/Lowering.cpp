@@ -27,107 +27,6 @@ Wires unrollSteps(Scope& scope, Wires carried, const Wires& scanned, const Step&
     return carried;
 }
 
-/// Follows a tensor of indices back to its counters, applying each operator to first frame and step alike.
-class RampFinder {
-public:
-    explicit RampFinder(Builder& target) : builder(target) {}
-
-    struct Line {
-        Wire first, step;
-    };
-
-    std::optional<Line> follow(Wire wire) {
-        constexpr int mostNodes = 200;
-        if (builder.constantOf(wire))
-            return Line{wire, zeros(builder, builder.type(wire), builder.shape(wire))};
-        const Node node = builder.graph().producer(wire);
-        Shape frame = builder.shape(wire);
-        const int axis = timeAxis(frame);
-        if (axis < 0 || ++visited > mostNodes)
-            return {};
-        frame[axis] = 1;
-        if (!isFixed(frame))
-            return {};
-        if (std::holds_alternative<Scan>(node.op) && node.origin.operatorName == "Range")
-            return Line{zeros(builder, Type::Int, {1}), builder.constant({Type::Int, {1}, {1}})};
-
-        Wires firsts, steps;
-        for (const Wire input : node.inputs) {
-            const auto line = follow(input);
-            if (!line)
-                return {};
-            firsts.push_back(line->first);
-            steps.push_back(line->step);
-        }
-        auto both = [&](auto apply) { return Line{apply(firsts), apply(steps)}; };
-        if (std::holds_alternative<Broadcast>(node.op))
-            return both([&](const Wires& x) { return builder.broadcast(x[0], frame); });
-        if (const auto* op = std::get_if<Transpose>(&node.op))
-            return both([&](const Wires& x) { return builder.transpose(x[0], op->order); });
-        if (const auto* op = std::get_if<Concat>(&node.op); op && op->axis != axis)
-            return both([&](const Wires& x) { return builder.concat(x, op->axis); });
-        if (const auto* op = std::get_if<Slice>(&node.op)) {
-            if (op->axis != axis)
-                return both([&](const Wires& x) {
-                    return builder.slice(x[0], op->axis, op->begin, frame[op->axis], op->step);
-                });
-            if (!op->begin.isConstant())
-                return {};
-            const Term step(builder, steps[0]);
-            return Line{builder.add(firsts[0], (step * op->begin.realAt(0)).wire),
-                        (step * static_cast<double>(op->step)).wire};
-        }
-        if (std::holds_alternative<Reshape>(node.op)) {
-            const Shape from = builder.shape(node.inputs[0]), to = builder.shape(wire);
-            const int fromAxis = timeAxis(from);
-            if (fromAxis < 0 || from[fromAxis] != to[axis] || product(from, 0, fromAxis) != product(to, 0, axis))
-                return {};
-            return both([&](const Wires& x) { return builder.reshape(x[0], frame); });
-        }
-        const auto* op = std::get_if<Elementwise>(&node.op);
-        if (!op || builder.type(wire) != Type::Int)
-            return {};
-        if (op->function == Function::Add || op->function == Function::Sub)
-            return both([&](const Wires& x) { return builder.elementwise(op->function, x); });
-        if (op->function == Function::Mul)
-            for (const size_t factor : {0, 1})
-                if (builder.constantOf(node.inputs[factor]))
-                    return both([&](const Wires& x) { return builder.mul(x[1 - factor], node.inputs[factor]); });
-        return {};
-    }
-
-private:
-    Builder& builder;
-    int visited = 0;
-};
-
-/// Takes the longest axis of constant indices that rises evenly for time.
-std::optional<Ramp> writtenOutRamp(Builder& builder, Wire indices, const Dim& size, int64_t exportedLength) {
-    const Tensor& known = *builder.constantOf(indices);
-    std::optional<Ramp> best;
-    int64_t farthest = 0;
-    for (int axis = 0; axis < std::ssize(known.shape) && !known.data.empty(); ++axis) {
-        const int64_t count = known.shape[axis];
-        if (count < 2)
-            continue;
-        const Wire rises =
-            builder.sub(builder.slice(indices, axis, 1, count - 1), builder.slice(indices, axis, 0, count - 1));
-        const auto [least, most] = std::ranges::minmax(builder.constantOf(rises)->data);
-        if (least != most || least < 1 || least > static_cast<double>(exportedLength))
-            continue;
-        // Of a window's two axes, time is the one that moves on by the hop; where both reach equally, the first.
-        const auto step = static_cast<int64_t>(least);
-        if (step * count <= farthest)
-            continue;
-        farthest = step * count;
-        Shape shape = toShape(known.shape);
-        const Dim room = size - 1 - Dim::real(std::ranges::max(known.data));
-        shape[axis] = floorDivide(room, step) - floorDivide(room, step).at(exportedLength) + count;
-        best = Ramp{builder.slice(indices, axis, 0, 1), builder.slice(rises, axis, 0, 1), axis, shape};
-    }
-    return best;
-}
-
 } // namespace
 
 Dim product(const Shape& shape, size_t begin, size_t end) {
@@ -175,11 +74,58 @@ Wires split(Builder& builder, Wire x, int axis, const std::vector<Dim>& sizes) {
     return parts;
 }
 
+Wire mergeAxes(Builder& builder, Wire x, int axis) {
+    Shape shape = builder.shape(x);
+    shape[axis] = shape[axis] * builder.size(x, axis + 1);
+    shape.erase(shape.begin() + axis + 1);
+    return builder.reshape(x, shape);
+}
+
 Wire repeatEach(Builder& builder, Wire x, int axis, int64_t times) {
-    Shape spread = builder.shape(x), merged = spread;
+    Shape spread = builder.shape(x);
     spread.insert(spread.begin() + axis + 1, times);
-    merged[axis] = merged[axis] * times;
-    return builder.reshape(builder.broadcast(builder.insertAxis(x, axis + 1), spread), merged);
+    return mergeAxes(builder, builder.broadcast(builder.insertAxis(x, axis + 1), spread), axis);
+}
+
+Wires wiresOf(const Values& values) {
+    Wires wires(values.size());
+    std::ranges::transform(values, wires.begin(), wireOf);
+    return wires;
+}
+
+Wire asCondition(Builder& builder, const Value& value) {
+    if (value.symbolic)
+        throw ModelError("its condition depends on the length of the whole audio, which a stream does not have");
+    return builder.cast(builder.reshape(wireOf(value), {}), Type::Bool);
+}
+
+std::optional<bool> knownTruth(const Builder& builder, Wire condition) {
+    const Tensor* known = builder.constantOf(condition);
+    return known ? std::optional(known->data[0] != 0) : std::nullopt;
+}
+
+Wire either(Builder& builder, Wire condition, const Value& ifTrue, const Value& ifFalse) {
+    if (builder.shape(wireOf(ifTrue)) != builder.shape(wireOf(ifFalse)))
+        throw ModelError("the shape of a result depends on the audio or on a knob; it must be known at load");
+    return builder.elementwise(Function::Select, {condition, ifTrue.wire, ifFalse.wire});
+}
+
+Value frameSequence(Wire stream) {
+    Value made;
+    made.sequence = std::make_shared<const Values>(Values{stream});
+    made.ofFrames = true;
+    return made;
+}
+
+Wire presentFrame(const Scope& scope, Wire stream) {
+    const Graph& graph = scope.builder.graph();
+    const int time = timeAxis(graph.shape(stream));
+    if (time < 0 || !graph.madeBy<Broadcast>(stream) || graph.shape(stream)[time] != scope.loopOverTime->frames)
+        throw ModelError("a loop over time can only index a stream of its own length that it has not changed; slice, "
+                         "pad or compute the stream before the loop");
+    Shape frame = graph.shape(stream);
+    frame[time] = 1;
+    return scope.builder.broadcast(graph.producer(stream).inputs[0], frame);
 }
 
 Wires scanSteps(Scope& scope, const Wires& carried, const Wires& scanned, const Step& step) {
@@ -229,47 +175,6 @@ Wire counter(Scope& scope, const Dim& count) {
     const Wire ones = builder.broadcast(builder.scalar(1, Type::Int), {count});
     return scanSteps(scope, {builder.scalar(0, Type::Int)}, {ones},
                      [](Scope& inner, const Wires& x) { return Wires{inner.builder.add(x[0], x[1]), x[0]}; })[1];
-}
-
-Wire stretchedAlongTime(Call& call, Wire x, const Shape& stream) {
-    Builder& builder = call.builder;
-    const int streamAxis = timeAxis(stream), axis = streamAxis + builder.rank(x) - static_cast<int>(stream.size());
-    if (streamAxis < 0 || axis < 0 || !builder.constantOf(x))
-        return x;
-    const Dim& size = stream[streamAxis];
-    const auto length = call.exportedLength(size);
-    const int64_t count = builder.size(x, axis).value();
-    if (!length || count < 2 || count != size.at(*length) || builder.constantOf(x)->data.empty())
-        return x;
-    const Term first(builder, builder.slice(x, axis, 0, 1));
-    const Term step = Term(builder, builder.slice(x, axis, 1, 1)) - first;
-    auto line = [&](const Dim& frames) {
-        return first +
-               alongAxis(builder, counter(call.scope, frames), axis, builder.rank(x)).as(builder.type(x)) * step;
-    };
-    auto matches = [&](Term guess) {
-        return std::ranges::min(builder.constantOf(guess.equals(Term(builder, x)).wire)->data) == 1;
-    };
-    Shape shape = builder.shape(x);
-    shape[axis] = size;
-    if (matches(first))
-        return builder.broadcast(first.wire, shape);
-    if (matches(line(count)))
-        return line(size).wire;
-    throw ModelError("it holds a different constant for each of the " + std::to_string(count) +
-                     " frames that it was exported for; export the model with a dynamic time axis");
-}
-
-std::optional<Ramp> asRamp(const Call& call, Wire indices, const Dim& size) {
-    Builder& builder = call.builder;
-    if (builder.constantOf(indices)) {
-        const auto length = call.exportedLength(size);
-        return length ? writtenOutRamp(builder, indices, size, *length) : std::nullopt;
-    }
-    const auto line = RampFinder(builder).follow(indices);
-    if (!line)
-        return {};
-    return Ramp{line->first, line->step, timeAxis(builder.shape(indices)), builder.shape(indices)};
 }
 
 } // namespace tactus::formats::onnx

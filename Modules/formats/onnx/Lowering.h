@@ -17,8 +17,24 @@ Wire pick(Builder& builder, Wire x, int axis, const Dim& index);
 Wire stack(Builder& builder, Wires parts, int axis);
 /// Cuts `axis` into consecutive parts.
 Wires split(Builder& builder, Wire x, int axis, const std::vector<Dim>& sizes);
+/// Merges `axis` with the one after it.
+Wire mergeAxes(Builder& builder, Wire x, int axis);
 /// Repeats each slice of `axis`, `times` in a row.
 Wire repeatEach(Builder& builder, Wire x, int axis, int64_t times);
+
+/// In a loop over time, the frame that `stream` is a broadcast of, with a size of 1 along time.
+Wire presentFrame(const Scope& scope, Wire stream);
+/// Slices `indices` of `axis`, which may be time.
+Wire gatherAxis(Call& call, Wire data, Wire indices, int axis);
+/// A sequence of the frames along axis 0 of `stream`.
+Value frameSequence(Wire stream);
+
+/// A value as a single Bool, and that Bool if it is known at load.
+Wire asCondition(Builder& builder, const Value& value);
+std::optional<bool> knownTruth(const Builder& builder, Wire condition);
+/// Chooses between two results that have both been computed, so that the work is the same for either.
+Wire either(Builder& builder, Wire condition, const Value& ifTrue, const Value& ifFalse);
+Wires wiresOf(const Values& values);
 
 /// An activation with the parameters that ONNX calls alpha and beta. `name` is an operator's or, in a
 /// recurrent layer, an activation's, in lower case.
@@ -38,19 +54,5 @@ Wires scanSteps(Scope& scope, const Wires& carried, const Wires& scanned, const 
 Wires recur(Scope& scope, const Wires& carried, const Wires& scanned, const Step& step);
 /// The Ints 0, 1, ..., count - 1. The count may grow with the audio.
 Wire counter(Scope& scope, const Dim& count);
-
-/// A fixed-length export writes out what it made from the length, such as zeros or a count of frames. If `x` is
-/// such a constant beside a tensor of shape `stream`, returns it for any length; else returns `x`.
-Wire stretchedAlongTime(Call& call, Wire x, const Shape& stream);
-
-/// Indices that rise evenly along the time axis of their tensor: frame j is `first + j * step`.
-struct Ramp {
-    Wire first, step; ///< constants of the tensor's shape, with a size of 1 along `axis`
-    int axis;
-    Shape shape;
-};
-/// Recognises indices for an axis of `size` that are a `counter` under linear arithmetic or, in a fixed-length
-/// export, such indices written out.
-std::optional<Ramp> asRamp(const Call& call, Wire indices, const Dim& size);
 
 } // namespace tactus::formats::onnx

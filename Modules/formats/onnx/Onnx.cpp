@@ -245,6 +245,8 @@ private:
             try {
                 return attempt(true);
             } catch (const ModelError&) {
+                if (const Lowered exported = lower(toShape(layout.shape)); !exported.failures.empty())
+                    exported.require(0);
                 throw ModelError(std::string(error.what()) + " (the model was exported for a fixed length of " +
                                  std::to_string(layout.length()) +
                                  "; if it maps one window at a time, describe that under 'window' in a sidecar)");

@@ -44,9 +44,10 @@ void collectUnknown(const ModelProto& model, const GraphProto& graph, std::set<s
 const OperatorTable& operators() {
     static const OperatorTable table = [] {
         OperatorTable all;
-        for (const auto family : {elementwiseOperators, layoutOperators, indexingOperators, generatingOperators,
-                                  convolutionOperators, resizeOperators, productOperators, reductionOperators,
-                                  recurrentOperators, signalOperators, sequenceOperators, controlOperators})
+        for (const auto family :
+             {elementwiseOperators, layoutOperators, indexingOperators, generatingOperators, convolutionOperators,
+              resizeOperators, productOperators, reductionOperators, recurrentOperators, signalOperators,
+              sequenceOperators, controlOperators, loopOperators})
             all.merge(family());
         return all;
     }();
@@ -101,6 +102,8 @@ Scope::Scope(Context& shared, Builder& target) : context(shared), builder(target
 Scope::Scope(Scope& outer, Builder& target)
     : context(outer.context), builder(target), opset(outer.opset), parent(&outer), depth(outer.depth + 1),
       callerAttributes(outer.callerAttributes) {
+    if (&target == &outer.builder)
+        loopOverTime = outer.loopOverTime;
     // Each module of a network may be a function, so scopes nest deeper than loops do.
     constexpr int deepest = 4 * limits::nestingDepth;
     if (depth > deepest)
@@ -127,7 +130,11 @@ Value Scope::capture(const Value& value) {
             innerWires[value.wire] = builder.copyNode(outer.graph(), outer.graph().producer(value.wire), {})[0];
             builder.setOrigin(origin);
         } else {
-            innerWires[value.wire] = builder.input(outer.type(value.wire), outer.shape(value.wire));
+            Shape shape = outer.shape(value.wire);
+            if (loopOverTime)
+                std::ranges::replace_if(shape, &Dim::grows, 1);
+            innerWires[value.wire] =
+                builder.broadcast(builder.input(outer.type(value.wire), shape), outer.shape(value.wire));
             capturedWires.push_back(value.wire);
         }
     }

@@ -24,6 +24,8 @@ struct Value {
     /// then a constant of indices into Context::sizes, so operators that only move elements work unchanged.
     std::optional<Type> symbolic;
     std::shared_ptr<const std::vector<Value>> sequence;
+    /// Set for a sequence with an item for each frame. `sequence` then holds them as one stream, along axis 0.
+    bool ofFrames = false;
     /// Why the value could not be made. That only matters if a wanted output depends on it.
     std::shared_ptr<const std::string> failure;
     ElementType storedType = ElementType::Undefined; ///< where it is known; quantisation saturates to it
@@ -47,6 +49,14 @@ struct Context {
 
     /// Counts the importer's own work, which folding and unrolling could make endless. Throws past the limit.
     void spend(int64_t count);
+};
+
+/// The body of a Loop that runs once for each frame. There a stream is the present frame, broadcast along time:
+/// reading or writing it at `iteration` leaves only the frame, and any other use leaves a stream, which is refused.
+struct LoopOverTime {
+    Wire iteration;
+    Dim frames;
+    std::set<Wire> written; ///< the streams that differ from another only in the present frame
 };
 
 /// The names of one ONNX graph, and the builder that its nodes go to.
@@ -80,6 +90,7 @@ public:
     Context& context;
     Builder& builder;
     int64_t opset;
+    LoopOverTime* loopOverTime = nullptr;
 
 private:
     Value lookUp(Text name);

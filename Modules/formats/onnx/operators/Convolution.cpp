@@ -220,10 +220,8 @@ Results col2Im(Call& call) {
         x = builder.moveAxis(x, 2, last);
     for (size_t i = sweeps.size(); i-- > 0;) {
         const Sweep& sweep = sweeps[i];
-        Shape spread = builder.shape(x);
-        const int taps = static_cast<int>(spread.size()) - 1;
-        spread[taps] = sweep.taps * sweep.dilation;
-        x = builder.reshape(builder.pad(builder.insertAxis(x, taps + 1), taps + 1, 0, sweep.dilation - 1), spread);
+        const int taps = builder.rank(x) - 1;
+        x = mergeAxes(builder, builder.pad(builder.insertAxis(x, taps + 1), taps + 1, 0, sweep.dilation - 1), taps);
         x = overlapAdd(builder, builder.slice(x, taps, 0, sweep.span()), sweep.axis, sweep.stride);
         x = builder.pad(x, sweep.axis, sweep.before * -1, image[i] + sweep.before - builder.size(x, sweep.axis));
     }

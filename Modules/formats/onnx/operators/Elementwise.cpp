@@ -1,5 +1,6 @@
 // Arithmetic, logic and activations, also on the sizes of an exporter's shape arithmetic.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/TimeAxis.h"
 
 #include <algorithm>
 #include <cmath>
@@ -74,7 +75,9 @@ Value applyTo(Call& call, Function function, const Values& operands, std::option
             for (Wire& wire : wires)
                 for (const Value& other : operands)
                     wire = stretchedAlongTime(call, wire, builder.shape(other.wire));
-        return castTo ? builder.cast(wires[0], *castTo) : builder.elementwise(function, wires);
+        return withTimeApart(builder, wires, [&](const Wires& x) {
+            return castTo ? builder.cast(x[0], *castTo) : builder.elementwise(function, x);
+        });
     }
 
     Values symbolic;
@@ -186,8 +189,10 @@ Term elu(Term x, double alpha, double /*beta*/ = 0) {
 
 Results namedActivation(Call& call) {
     const Activation& chosen = activation(call.node.operatorName);
-    return chosen.apply(call.term(0), call.real("alpha", chosen.alpha.value_or(0)),
-                        call.real("beta", chosen.beta.value_or(0)));
+    const double alpha = call.real("alpha", chosen.alpha.value_or(0)),
+                 beta = call.real("beta", chosen.beta.value_or(0));
+    return withTimeApart(call.builder, {call.in(0)},
+                         [&](const Wires& x) { return chosen.apply({call.builder, x[0]}, alpha, beta).wire; });
 }
 
 Results shrink(Call& call) {

@@ -1,5 +1,6 @@
 // Gathers and scatters. All become a Gather or Scatter of rows, which never leaves its tensor.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/TimeAxis.h"
 
 #include <algorithm>
 
@@ -32,19 +33,9 @@ Wire gatherAlongTime(Builder& builder, Wire data, int axis, const Ramp& ramp) {
     return builder.transpose(picked, order);
 }
 
-Wire gatherAxis(Call& call, Wire data, Wire indices, int axis) {
-    Builder& builder = call.builder;
-    const Dim size = builder.size(data, axis);
-    if (!size.grows())
-        return builder.gather(data, indices, axis);
-    if (const auto ramp = asRamp(call, indices, size))
-        return gatherAlongTime(builder, data, axis, *ramp);
-    if (builder.constantOf(indices) && builder.rank(indices) == 0) {
-        const Dim index = call.scope.sizesOf(indices)[0];
-        return pick(builder, data, axis, index.value() < 0 ? size + index : index);
-    }
-    throw ModelError("it picks moments from anywhere in the audio, so it would have to wait for the end; use Slice "
-                     "or a convolution along time");
+void requirePresentFrame(const Builder& builder, const Ramp& ramp) {
+    if (uniformValue(builder, ramp.first) != 0.0 || uniformValue(builder, ramp.step) != 1.0)
+        throw ModelError("a loop over time can only use frame t of a stream; carry earlier frames in a variable");
 }
 
 Results gather(Call& call) {
@@ -126,54 +117,94 @@ Wire scatterRows(Call& call, Wire data, const Wires& coordinates, Wire updates) 
     return builder.reshape(result, shape);
 }
 
-/// `x[:, :, :, 0] = y` is exported with indices for every frame. If they write frame j to frame j, and to the
-/// same places in each, time need not be indexed at all.
-std::optional<Wire> scatterInEachFrame(Call& call) {
+/// Lays the frames of `x` `step` apart from `begin` on, in `size` frames that are otherwise zero.
+Wire spreadInTime(Builder& builder, Wire x, int time, int64_t begin, int64_t step, const Dim& size) {
+    const Wire spaced = mergeAxes(builder, builder.pad(builder.insertAxis(x, time + 1), time + 1, 0, step - 1), time);
+    return builder.pad(spaced, time, begin, size - begin - builder.size(spaced, time));
+}
+
+/// The part of a coordinate that is the same in every frame, if it all is.
+std::optional<Wire> sameInEachFrame(Call& call, Wire coordinate, const Ramp& frames, const Dim& size) {
     Builder& builder = call.builder;
-    const int time = timeAxis(call.shape());
-    if (time < 0 || call.rank(1) < 2)
-        return {};
-    Wires coordinates = tupleCoordinates(call, call.in(1), 0), withinFrame;
-    if (time >= std::ssize(coordinates))
-        return {};
-    auto isAll = [&](Wire wire, double value) {
-        return std::ranges::all_of(builder.constantOf(wire)->data, [&](double each) { return each == value; });
+    if (builder.constantOf(coordinate)) {
+        const Wire first = builder.slice(coordinate, frames.axis, 0, 1);
+        return uniformValue(builder, builder.sub(coordinate, first)) == 0.0 ? std::optional(first) : std::nullopt;
+    }
+    const auto ramp = asRamp(call, coordinate, size);
+    return ramp && uniformValue(builder, ramp->step) == 0.0 ? std::optional(ramp->first) : std::nullopt;
+}
+
+/// `x[:, :, 1::2, 0] = y` is exported with indices for every frame. If they write to the same places in each of
+/// evenly spaced frames, time need not be indexed at all.
+Wire scatterAlongTime(Call& call, Wire data, Wires coordinates, int time) {
+    Builder& builder = call.builder;
+    const Shape whole = builder.shape(data);
+    auto require = [](auto found) {
+        if (!found)
+            throw ModelError("it writes to moments anywhere in the audio, so it would have to wait for the end; use "
+                             "Slice and Concat along time");
+        return *found;
     };
-    const auto frames = asRamp(call, coordinates[time], call.shape()[time]);
-    if (!frames || !isAll(frames->first, 0) || !isAll(frames->step, 1) ||
-        frames->shape[frames->axis] != call.shape()[time])
-        return {};
-    coordinates.erase(coordinates.begin() + time);
-    for (const Wire coordinate : coordinates) {
-        if (builder.constantOf(coordinate)) {
-            withinFrame.push_back(builder.slice(coordinate, frames->axis, 0, 1));
-            if (!isAll(builder.sub(coordinate, withinFrame.back()), 0))
-                return {};
-            continue;
-        }
-        const auto ramp = asRamp(call, coordinate, call.shape()[time]);
-        if (!ramp || !isAll(ramp->step, 0))
-            return {};
-        withinFrame.push_back(ramp->first);
+    const Ramp frames = require(asRamp(call, coordinates[time], whole[time]));
+    if (call.scope.loopOverTime) {
+        requirePresentFrame(builder, frames);
+        coordinates[time] = frames.first;
+        for (Wire& coordinate : coordinates)
+            if (const auto ramp = asRamp(call, coordinate, whole[time]);
+                ramp && uniformValue(builder, ramp->step) == 0.0)
+                coordinate = ramp->first;
+        const Wire result =
+            builder.broadcast(scatterRows(call, presentFrame(call.scope, data), coordinates, call.in(2)), whole);
+        call.scope.loopOverTime->written.insert(result);
+        return result;
     }
-    Shape written = frames->shape;
-    const Shape whole = call.shape();
-    written.insert(written.end(), whole.begin() + std::ssize(coordinates) + 1, whole.end());
+    const int64_t begin = Dim::real(require(uniformValue(builder, frames.first))).value();
+    const int64_t step = Dim::real(require(uniformValue(builder, frames.step))).value();
+    require(step > 0 ? std::optional(step) : std::nullopt);
+    for (int axis = 0; axis < std::ssize(coordinates); ++axis)
+        coordinates[axis] = axis == time ? zeros(builder, Type::Int, builder.shape(frames.first))
+                                         : require(sameInEachFrame(call, coordinates[axis], frames, whole[time]));
+
+    Shape written = frames.shape;
+    written.insert(written.end(), whole.begin() + std::ssize(coordinates), whole.end());
     const Wire updates = builder.broadcast(stretchedAlongTime(call, call.in(2), written), written);
-    Wire data = builder.moveAxis(call.in(0), time, call.rank() - 1);
-    if (withinFrame.empty()) {
-        withinFrame.push_back(frames->first);
-        data = builder.insertAxis(data, 0);
-    }
-    const Wire result =
-        scatterRows(call, data, withinFrame, builder.moveAxis(updates, frames->axis, builder.rank(updates) - 1));
-    return builder.moveAxis(coordinates.empty() ? builder.removeAxis(result, 0) : result, call.rank() - 1, time);
+    const Dim count = frames.shape[frames.axis];
+    const int last = static_cast<int>(whole.size());
+    const Wire before =
+        builder.moveAxis(builder.insertAxis(builder.slice(data, time, begin, count, step), time + 1), time, last);
+    const Wire timeLast =
+        scatterRows(call, before, coordinates, builder.moveAxis(updates, frames.axis, builder.rank(updates) - 1));
+    const Wire after = mergeAxes(builder, builder.moveAxis(timeLast, last, time), time);
+    if (count == whole[time])
+        return after;
+
+    Shape line(whole.size(), 1);
+    line[time] = count;
+    const Term isWritten(
+        builder, spreadInTime(builder, builder.broadcast(builder.scalar(1), line), time, begin, step, whole[time]));
+    const Wire spread =
+        builder.pad(repeatEach(builder, after, time, step), time, begin, whole[time] - begin - count * step);
+    return (isWritten > 0).select({builder, spread}, Term(builder, data)).wire;
+}
+
+/// In a fixed-length export, the tensor that a stream is written into may be a constant of zeros.
+Wire scatterTarget(Call& call) {
+    const Shape updates = call.shape(2);
+    Shape shape = call.shape();
+    if (const int time = timeAxis(updates); time >= 0 && isFixed(shape))
+        if (const auto length = call.exportedLength(updates[time]))
+            if (const auto axis = std::ranges::find(shape, Dim(updates[time].at(*length))); axis != shape.end())
+                *axis = updates[time];
+    return stretchedAlongTime(call, call.in(0), shape);
 }
 
 Results scatterND(Call& call) {
-    if (const auto result = scatterInEachFrame(call))
-        return *result;
-    return scatterRows(call, call.in(0), tupleCoordinates(call, call.in(1), 0), call.in(2));
+    const Wire data = scatterTarget(call);
+    const Wires coordinates = tupleCoordinates(call, call.in(1), 0);
+    const int time = timeAxis(call.builder.shape(data));
+    if (time >= 0 && time < std::ssize(coordinates))
+        return scatterAlongTime(call, data, coordinates, time);
+    return scatterRows(call, data, coordinates, call.in(2));
 }
 
 Results scatterElements(Call& call) {
@@ -223,6 +254,25 @@ Results eyeLike(Call& call) {
 }
 
 } // namespace
+
+Wire gatherAxis(Call& call, Wire data, Wire indices, int axis) {
+    Builder& builder = call.builder;
+    const Dim size = builder.size(data, axis);
+    if (!size.grows())
+        return builder.gather(data, indices, axis);
+    if (const auto ramp = asRamp(call, indices, size)) {
+        if (!call.scope.loopOverTime)
+            return gatherAlongTime(builder, data, axis, *ramp);
+        requirePresentFrame(builder, *ramp);
+        return builder.gather(presentFrame(call.scope, data), ramp->first, axis);
+    }
+    if (builder.constantOf(indices) && builder.rank(indices) == 0) {
+        const Dim index = call.scope.sizesOf(indices)[0];
+        return pick(builder, data, axis, index.value() < 0 ? size + index : index);
+    }
+    throw ModelError("it picks moments from anywhere in the audio, so it would have to wait for the end; use Slice "
+                     "or a convolution along time");
+}
 
 OperatorTable indexingOperators() {
     return {

@@ -1,5 +1,6 @@
 // Operators that rearrange, cut and join tensors.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/TimeAxis.h"
 
 #include "graph/Composites.h"
 
@@ -186,8 +187,9 @@ Results pad(Call& call) {
 }
 
 Results expand(Call& call) {
-    const Shape from = call.shape();
     Shape to = call.sizes(1);
+    const Wire x = stretchedAlongTime(call, call.in(0), to);
+    const Shape from = call.builder.shape(x);
     if (to.size() < from.size())
         to.insert(to.begin(), from.size() - to.size(), 1);
     for (size_t axis = 0; axis < from.size(); ++axis) {
@@ -195,7 +197,7 @@ Results expand(Call& call) {
         const auto length = call.exportedLength(from[axis]);
         size = length && size == from[axis].at(*length) ? from[axis] : broadcastSize(size, from[axis]);
     }
-    return call.builder.broadcast(call.in(0), to);
+    return call.builder.broadcast(x, to);
 }
 
 Results tile(Call& call) {
@@ -205,10 +207,9 @@ Results tile(Call& call) {
         throw ModelError("it needs one count for each axis");
     Wire x = call.in(0);
     for (int axis = 0; axis < call.rank(); ++axis) {
-        Shape spread = builder.shape(x), merged = spread;
+        Shape spread = builder.shape(x);
         spread.insert(spread.begin() + axis, repeats[axis]);
-        merged[axis] = merged[axis] * repeats[axis];
-        x = builder.reshape(builder.broadcast(builder.insertAxis(x, axis), spread), merged);
+        x = mergeAxes(builder, builder.broadcast(builder.insertAxis(x, axis), spread), axis);
     }
     return x;
 }

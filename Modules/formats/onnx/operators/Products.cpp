@@ -1,5 +1,6 @@
 // Matrix products.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/TimeAxis.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,11 +12,17 @@ Wire swapLastAxes(Builder& builder, Wire x) {
     return builder.moveAxis(x, builder.rank(x) - 1, builder.rank(x) - 2);
 }
 
+Wire multiply(Builder& builder, Wire a, Wire b) {
+    if (builder.rank(b) != 2 || !isFixed(builder.shape(b)) || builder.size(a, builder.rank(a) - 1).grows())
+        return builder.matMul(a, b);
+    return withTimeApart(builder, {a}, [&](const Wires& x) { return builder.matMul(x[0], b); });
+}
+
 Results matMul(Call& call) {
     Builder& builder = call.builder;
     const bool rowVector = call.rank(0) == 1, columnVector = call.rank(1) == 1;
     const Wire a = call.weights(0), b = call.weights(1);
-    Wire y = builder.matMul(rowVector ? builder.insertAxis(a, 0) : a, columnVector ? builder.insertAxis(b, 1) : b);
+    Wire y = multiply(builder, rowVector ? builder.insertAxis(a, 0) : a, columnVector ? builder.insertAxis(b, 1) : b);
     if (rowVector)
         y = builder.removeAxis(y, builder.rank(y) - 2);
     return columnVector ? builder.removeAxis(y, builder.rank(y) - 1) : y;
@@ -27,8 +34,13 @@ Results gemm(Call& call) {
         return call.flag(flag) ? swapLastAxes(builder, call.weights(input)) : call.weights(input);
     };
     const Wire a = factor(0, "transA"), b = factor(1, "transB");
-    const Term y = Term(builder, builder.matMul(a, b)).scaled(call.real("alpha", 1));
-    return call.has(2) ? y + Term(builder, call.weights(2)).scaled(call.real("beta", 1)) : y;
+    Wires terms{multiply(builder, a, b)};
+    if (call.has(2))
+        terms.push_back(call.weights(2));
+    return withTimeApart(builder, terms, [&](const Wires& x) {
+        const Term y = Term(builder, x[0]).scaled(call.real("alpha", 1));
+        return (call.has(2) ? y + Term(builder, x[1]).scaled(call.real("beta", 1)) : y).wire;
+    });
 }
 
 /// An Einsum's operand, with a letter for each axis.

@@ -1,5 +1,6 @@
 // LSTM, GRU and RNN: the graph's Recurrent for the standard cells, and a Scan for every variation.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/TimeAxis.h"
 
 #include "graph/Composites.h"
 

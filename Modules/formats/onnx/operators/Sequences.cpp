@@ -9,6 +9,8 @@ namespace {
 const Values& itemsOf(const Call& call, size_t input = 0) {
     if (!call.value(input).sequence)
         throw ModelError("it is given a tensor in place of a sequence");
+    if (call.value(input).ofFrames)
+        throw ModelError("a list of all the frames of the audio can only be looped over or joined");
     call.scope.context.spend(std::ssize(*call.value(input).sequence) / 8);
     return *call.value(input).sequence;
 }
@@ -24,11 +26,11 @@ Value sequenceOf(Values items) {
 /// The position that `input` gives, up to `most`, which is also the default.
 int64_t position(const Call& call, size_t input, int64_t most) {
     const int64_t given = call.has(input) ? call.size(input).value() : most;
-    const int64_t at = given < 0 ? given + std::ssize(itemsOf(call)) : given;
-    if (at < 0 || at > most)
+    const int64_t index = given < 0 ? given + std::ssize(itemsOf(call)) : given;
+    if (index < 0 || index > most)
         throw ModelError("a sequence of " + std::to_string(itemsOf(call).size()) + " has no position " +
                          std::to_string(given));
-    return at;
+    return index;
 }
 
 Results insert(Call& call) {
@@ -45,6 +47,11 @@ Results erase(Call& call) {
 
 Results splitToSequence(Call& call) {
     const int axis = call.axis(0);
+    if (call.shape()[axis].grows() && (!call.has(1) || (call.rank(1) == 0 && call.size(1) == 1))) {
+        // PyTorch's unbind gives a size of 1 and still expects the axis to go.
+        const Wire x = call.flag("keepdims", true) ? call.builder.insertAxis(call.in(0), axis + 1) : call.in(0);
+        return frameSequence(call.builder.moveAxis(x, axis, 0));
+    }
     std::vector<Dim> sizes;
     if (call.has(1) && call.rank(1) > 0)
         sizes = call.sizes(1);
@@ -57,11 +64,38 @@ Results splitToSequence(Call& call) {
     }
     Values items;
     for (const Wire part : split(call.builder, call.in(0), axis, sizes))
-        items.emplace_back(call.has(1) || call.flag("keepdims", true) ? part : call.builder.removeAxis(part, axis));
+        items.emplace_back((call.has(1) && (call.rank(1) > 0 || call.size(1) != 1)) || call.flag("keepdims", true)
+                               ? part
+                               : call.builder.removeAxis(part, axis));
     return sequenceOf(std::move(items));
 }
 
+Wire framesOf(const Call& call) {
+    return call.value(0).sequence->front().wire;
+}
+
+Results at(Call& call) {
+    if (call.value(0).ofFrames)
+        return gatherAxis(call, framesOf(call), call.in(1), 0);
+    return itemsOf(call)[position(call, 1, std::ssize(itemsOf(call)) - 1)];
+}
+
+Results length(Call& call) {
+    return call.scope.fromSizes(
+        Type::Int, {}, {call.value(0).ofFrames ? call.builder.size(framesOf(call), 0) : std::ssize(itemsOf(call))});
+}
+
+Wire joinedFrames(Call& call) {
+    Builder& builder = call.builder;
+    const bool stacks = call.flag("new_axis");
+    const int axis = Call::axisOf(call.integer("axis"), builder.rank(framesOf(call)) - !stacks);
+    const Wire stacked = builder.moveAxis(framesOf(call), 0, axis);
+    return stacks ? stacked : mergeAxes(builder, stacked, axis);
+}
+
 Results concatFromSequence(Call& call) {
+    if (call.value(0).ofFrames)
+        return joinedFrames(call);
     Wires parts;
     for (const Value& item : itemsOf(call))
         parts.push_back(wireOf(item));
@@ -98,11 +132,8 @@ OperatorTable sequenceOperators() {
     return {
         {"SequenceEmpty", {[](Call&) -> Results { return sequenceOf({}); }}},
         {"SequenceConstruct", {[](Call& call) -> Results { return sequenceOf(call.inputs); }}},
-        {"SequenceAt",
-         {[](Call& call) -> Results { return itemsOf(call)[position(call, 1, std::ssize(itemsOf(call)) - 1)]; }}},
-        {"SequenceLength", {[](Call& call) -> Results {
-             return call.builder.scalar(static_cast<double>(itemsOf(call).size()), Type::Int);
-         }}},
+        {"SequenceAt", {at}},
+        {"SequenceLength", {length}},
         {"SequenceInsert", {insert}},
         {"SequenceErase", {erase}},
         {"SequenceMap", {sequenceMap}},
