@@ -27,8 +27,7 @@ public:
             frame[axis] = 1;
         if (!isFixed(frame) || (axis < 0) != (loop != nullptr) || ++visited > mostNodes)
             return {};
-        if (loop ? wire == loop->iteration
-                 : std::holds_alternative<Scan>(node.op) && node.origin.operatorName == "Range")
+        if (loop ? wire == loop->iteration : isRange(node))
             return Line{zeros(builder, Type::Int, frame), builder.broadcast(builder.scalar(1, Type::Int), frame)};
 
         Wires firsts, steps;
@@ -112,35 +111,27 @@ std::optional<Ramp> writtenOutRamp(Builder& builder, Wire indices, const Dim& si
     return best;
 }
 
-/// Lengthens a constant that repeats itself over the middle half of axis 0, and keeps its two ends.
-std::optional<Wire> stretchedPattern(Call& call, Wire x, const Dim& size) {
-    Builder& builder = call.builder;
-    const Tensor& known = *builder.constantOf(x);
-    const int64_t count = known.shape[0], width = std::ssize(known.data) / count;
-    auto repeats = [&](int64_t frame, int64_t period) {
-        call.scope.context.spend(1 + width / 64);
-        const auto at = known.data.begin() + frame * width;
-        return std::equal(at, at + width, at + period * width);
-    };
-    for (int64_t period = 1; period <= count / 4; ++period) {
-        int64_t begin = (count - period) / 2, end = begin;
-        while (begin > 0 && repeats(begin - 1, period))
-            --begin;
-        while (end + period < count && repeats(end, period))
-            ++end;
-        end += period;
-        if (2 * (end - begin) <= count)
-            continue;
-        const Dim middle = size - (count - (end - begin));
-        Shape spread = builder.shape(x);
-        spread[0] = period;
-        spread.insert(spread.begin(), ceil(divide(middle, period)));
-        const Wire pattern = mergeAxes(builder, builder.broadcast(builder.slice(x, 0, begin, period), spread), 0);
-        return builder.concat({builder.slice(x, 0, 0, begin), builder.slice(pattern, 0, 0, middle),
-                               builder.slice(x, 0, end, count - end)},
-                              0);
-    }
-    return {};
+/// A part of a Concat along time that is a few frames from one end of a stream, or its edge repeated.
+struct Excerpt {
+    Wire stream; ///< starts or ends with those frames
+    bool atStart;
+};
+
+std::optional<Excerpt> asExcerpt(Builder& builder, Wire part, int axis) {
+    const Graph& graph = builder.graph();
+    const Wire cut = graph.madeBy<Broadcast>(part) ? graph.producer(part).inputs[0] : part;
+    const auto* slice = graph.madeBy<Slice>(cut);
+    if (!slice || slice->axis != axis || slice->step != 1 || !isFixed(graph.shape(part)))
+        return {};
+    const Wire whole = graph.producer(cut).inputs[0];
+    const Dim begin = slice->begin, size = builder.size(whole, axis), count = builder.size(cut, axis);
+    const Dim repeats = builder.size(part, axis) - count;
+    if (!size.grows())
+        return {};
+    if (begin.isConstant())
+        return Excerpt{builder.pad(builder.slice(whole, axis, begin, size - begin), axis, repeats, 0, PadMode::Edge),
+                       true};
+    return Excerpt{builder.pad(builder.slice(whole, axis, 0, begin + count), axis, 0, repeats, PadMode::Edge), false};
 }
 
 } // namespace
@@ -155,6 +146,89 @@ std::optional<Ramp> asRamp(const Call& call, Wire indices, const Dim& size) {
     if (!line)
         return {};
     return Ramp{line->first, line->step, timeAxis(builder.shape(indices)), builder.shape(indices)};
+}
+
+bool isRange(const Node& node) {
+    return std::holds_alternative<Scan>(node.op) && node.origin.operatorName == "Range";
+}
+
+std::optional<Wire> stretchedPattern(Call& call, Wire x, const Dim& size) {
+    Builder& builder = call.builder;
+    const Tensor& known = *builder.constantOf(x);
+    if (known.data.empty())
+        return {};
+    const int64_t count = known.shape[0], width = std::ssize(known.data) / count;
+    // A value that was computed from its position in float32 is only as exact as that position.
+    const double largest = std::abs(std::ranges::max(known.data, {}, [](double value) { return std::abs(value); }));
+    const double tolerance =
+        known.type == Type::Float ? std::min(largest, 1.0) * std::min(0x1p-23 * static_cast<double>(count), 1e-3) : 0;
+    for (int64_t period = 1, middle = count / 2; period <= count / 4; ++period) {
+        auto fits = [&](int64_t frame) {
+            call.scope.context.spend(frame % 16 == 0 ? width : 0);
+            const auto at = known.data.begin() + frame * width;
+            return std::equal(at, at + width,
+                              known.data.begin() + (middle + ((frame - middle) % period + period) % period) * width,
+                              [&](double a, double b) { return std::abs(a - b) <= tolerance; });
+        };
+        int64_t begin = middle, end = middle + period;
+        while (begin > 0 && fits(begin - 1))
+            --begin;
+        while (end < count && fits(end))
+            ++end;
+        if (2 * (end - begin) <= count)
+            continue;
+        const Dim repeated = size - (count - (end - begin));
+        Shape spread = builder.shape(x);
+        spread[0] = period;
+        spread.insert(spread.begin(), ceil(divide(repeated, period)));
+        const Wire pattern = mergeAxes(builder, builder.broadcast(builder.slice(x, 0, begin, period), spread), 0);
+        return builder.concat({builder.slice(x, 0, 0, begin), builder.slice(pattern, 0, 0, repeated),
+                               builder.slice(x, 0, end, count - end)},
+                              0);
+    }
+    return {};
+}
+
+Wire overwriteFrames(Builder& builder, Wire stream, Wire source, int time, const Dim& begin, const Dim& count,
+                     int64_t step) {
+    const Dim size = builder.size(stream, time);
+    Shape line(builder.rank(stream), 1);
+    line[time] = count.grows() ? count : size - count;
+    const Wire ones = builder.broadcast(builder.scalar(1), line);
+    // A few frames at one end are marked by the rest of the stream, since only that has a time axis.
+    const Wire spaced =
+        mergeAxes(builder, builder.pad(builder.insertAxis(ones, time + 1), time + 1, 0, step - 1), time);
+    const Dim before = count.grows() ? begin : begin == 0 ? count : 0;
+    const Term marked(builder, builder.pad(spaced, time, before, size - before - builder.size(spaced, time)));
+    return (marked > 0)
+        .select({builder, count.grows() ? source : stream}, Term(builder, count.grows() ? stream : source))
+        .wire;
+}
+
+Wire concatAlongTime(Builder& builder, const Wires& parts, int axis) {
+    const auto stream = std::ranges::find_if(parts, [&](Wire part) { return builder.size(part, axis).grows(); });
+    if (std::ranges::none_of(parts, [&](Wire part) { return asExcerpt(builder, part, axis).has_value(); }))
+        return builder.concat(parts, axis);
+    Wire joined = *stream;
+    auto attach = [&](Wire part, bool atStart) {
+        const auto excerpt = asExcerpt(builder, part, axis);
+        if (!excerpt || excerpt->atStart != atStart) {
+            joined = builder.concat(atStart ? Wires{part, joined} : Wires{joined, part}, axis);
+            return;
+        }
+        const Dim count = builder.size(part, axis), size = builder.size(joined, axis) + count;
+        auto fitted = [&](Wire x, bool growsAtStart) {
+            const Dim missing = size - builder.size(x, axis);
+            return builder.pad(x, axis, growsAtStart ? missing : 0, growsAtStart ? 0 : missing);
+        };
+        joined = overwriteFrames(builder, fitted(joined, atStart), fitted(excerpt->stream, !atStart), axis,
+                                 atStart ? 0 : size - count, count);
+    };
+    for (auto part = stream; part != parts.begin();)
+        attach(*--part, true);
+    for (auto part = stream + 1; part != parts.end(); ++part)
+        attach(*part, false);
+    return joined;
 }
 
 std::optional<double> uniformValue(const Builder& builder, Wire x) {

@@ -1,5 +1,6 @@
 // Arithmetic, logic and activations, also on the sizes of an exporter's shape arithmetic.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/Resampling.h"
 #include "formats/onnx/TimeAxis.h"
 
 #include <algorithm>
@@ -65,26 +66,48 @@ Type typeOf(const Call& call, const Value& value) {
     return value.symbolic ? *value.symbolic : call.builder.type(wireOf(value));
 }
 
+/// A growing size as a wire: the sum of that many ones. Only a calculation that is replaced at load may read it.
+Wire countedOut(Call& call, const Value& size) {
+    const std::vector<Dim> sizes = call.scope.sizesOf(size);
+    if (sizes.size() != 1 || !sizes[0].grows() || sizes[0] != floor(sizes[0]))
+        return wireOf(size);
+    Builder& builder = call.builder;
+    const Wire ones = builder.broadcast(builder.scalar(1, *size.symbolic), {sizes[0]});
+    return builder.reshape(builder.reduce(ones, Reduction::Sum, {0}), builder.shape(size.wire));
+}
+
+Wire applyToWires(Call& call, Function function, const Values& operands, std::optional<Type> castTo) {
+    Builder& builder = call.builder;
+    auto isPosition = [&](const Value& x) { return x.isPlain() && dependsOnlyOnPosition(builder, x.wire); };
+    auto isStream = [&](const Value& x) { return x.isPlain() && timeAxis(builder.shape(x.wire)) >= 0; };
+    const bool readsAudio =
+        std::ranges::any_of(operands, [&](const Value& x) { return isStream(x) && !isPosition(x); });
+    Wires wires;
+    for (const Value& operand : operands) {
+        if (operand.symbolic && std::ranges::none_of(operands, isPosition))
+            throw ModelError("it combines the audio with its whole length, which a stream does not have");
+        Wire wire = operand.symbolic ? countedOut(call, operand) : wireOf(operand);
+        if (readsAudio)
+            wire = asPattern(call, wire);
+        for (const Value& other : operands)
+            if (isStream(other))
+                wire = stretchedAlongTime(call, wire, builder.shape(other.wire));
+        wires.push_back(wire);
+    }
+    return withTimeApart(builder, wires, [&](const Wires& x) {
+        return castTo ? builder.cast(x[0], *castTo) : builder.elementwise(function, x);
+    });
+}
+
 Value applyTo(Call& call, Function function, const Values& operands, std::optional<Type> castTo = {}) {
     Builder& builder = call.builder;
-    if (std::ranges::none_of(operands, [](const Value& operand) { return operand.symbolic.has_value(); })) {
-        Wires wires;
-        for (const Value& operand : operands)
-            wires.push_back(wireOf(operand));
-        if (call.scope.context.fixedLength)
-            for (Wire& wire : wires)
-                for (const Value& other : operands)
-                    wire = stretchedAlongTime(call, wire, builder.shape(other.wire));
-        return withTimeApart(builder, wires, [&](const Wires& x) {
-            return castTo ? builder.cast(x[0], *castTo) : builder.elementwise(function, x);
-        });
-    }
+    if (std::ranges::none_of(operands, [](const Value& x) { return x.symbolic.has_value(); }) ||
+        std::ranges::any_of(operands, [&](const Value& x) { return x.isPlain() && !builder.constantOf(x.wire); }))
+        return applyToWires(call, function, operands, castTo);
 
     Values symbolic;
     Wire widest = builder.scalar(0, Type::Int);
     for (const Value& operand : operands) {
-        if (operand.isPlain() && !builder.constantOf(operand.wire))
-            throw ModelError("it combines the audio with its whole length, which a stream does not have");
         symbolic.push_back(call.scope.asSymbolic(operand));
         widest = builder.add(widest, symbolic.back().wire);
     }

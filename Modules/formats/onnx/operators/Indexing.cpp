@@ -1,8 +1,10 @@
 // Gathers and scatters. All become a Gather or Scatter of rows, which never leaves its tensor.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/Resampling.h"
 #include "formats/onnx/TimeAxis.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tactus::formats::onnx {
 namespace {
@@ -100,27 +102,21 @@ Wire gatherRows(Call& call, const Wires& coordinates) {
                       flatIndex(call.builder, coordinates, call.shape()), 0);
 }
 
+Function combination(const Call& call) {
+    using enum Function;
+    const std::map<Text, Function> functions{{"none", Cast}, {"add", Add}, {"mul", Mul}, {"max", Max}, {"min", Min}};
+    return functions.at(call.choice("reduction", {"none", "add", "mul", "max", "min"}));
+}
+
 Wire scatterRows(Call& call, Wire data, const Wires& coordinates, Wire updates) {
     Builder& builder = call.builder;
-    const Text name = call.choice("reduction", {"none", "add", "mul", "max", "min"});
-    const Function combine = name == "none"  ? Function::Cast
-                             : name == "add" ? Function::Add
-                             : name == "mul" ? Function::Mul
-                             : name == "max" ? Function::Max
-                                             : Function::Min;
     const Shape shape = builder.shape(data);
     const Wire flat = flatIndex(builder, coordinates, shape), rows = asRows(builder, data, coordinates.size());
     Shape written = builder.shape(rows);
     written[0] = product(builder.shape(flat));
-    const Wire result =
-        builder.scatter(rows, builder.reshape(flat, {written[0]}), builder.reshape(updates, written), {0, combine});
+    const Wire result = builder.scatter(rows, builder.reshape(flat, {written[0]}), builder.reshape(updates, written),
+                                        {0, combination(call)});
     return builder.reshape(result, shape);
-}
-
-/// Lays the frames of `x` `step` apart from `begin` on, in `size` frames that are otherwise zero.
-Wire spreadInTime(Builder& builder, Wire x, int time, int64_t begin, int64_t step, const Dim& size) {
-    const Wire spaced = mergeAxes(builder, builder.pad(builder.insertAxis(x, time + 1), time + 1, 0, step - 1), time);
-    return builder.pad(spaced, time, begin, size - begin - builder.size(spaced, time));
 }
 
 /// The part of a coordinate that is the same in every frame, if it all is.
@@ -178,13 +174,9 @@ Wire scatterAlongTime(Call& call, Wire data, Wires coordinates, int time) {
     if (count == whole[time])
         return after;
 
-    Shape line(whole.size(), 1);
-    line[time] = count;
-    const Term isWritten(
-        builder, spreadInTime(builder, builder.broadcast(builder.scalar(1), line), time, begin, step, whole[time]));
     const Wire spread =
         builder.pad(repeatEach(builder, after, time, step), time, begin, whole[time] - begin - count * step);
-    return (isWritten > 0).select({builder, spread}, Term(builder, data)).wire;
+    return overwriteFrames(builder, data, spread, time, begin, count, step);
 }
 
 /// In a fixed-length export, the tensor that a stream is written into may be a constant of zeros.
@@ -207,8 +199,36 @@ Results scatterND(Call& call) {
     return scatterRows(call, data, coordinates, call.in(2));
 }
 
+/// The indices of GatherElements or ScatterElements as one list, if they pick whole slices of `data`.
+std::optional<Wire> sliceIndices(Call& call, Wire data) {
+    Builder& builder = call.builder;
+    const int axis = call.axis(0);
+    const Shape whole = builder.shape(data);
+    const Wire given = stretchedAlongTime(call, call.in(1), whole);
+    Shape shape = builder.shape(given);
+    if (shape.size() != whole.size())
+        return {};
+    const Dim count = std::exchange(shape[axis], whole[axis]);
+    const Graph& graph = builder.graph();
+    const Wire source = graph.madeBy<Broadcast>(call.in(1)) ? graph.producer(call.in(1)).inputs[0] : call.in(1);
+    if (const auto same = uniformValue(builder, source); same && shape == whole)
+        return builder.broadcast(builder.scalar(*same, Type::Int), {count});
+    if (shape != whole || builder.size(source, axis) != count || product(builder.shape(source)) != count)
+        return {};
+    return builder.reshape(source, {count});
+}
+
+Results gatherElements(Call& call) {
+    if (const auto indices = sliceIndices(call, call.in(0)))
+        return gatherAxis(call, call.in(0), *indices, call.axis(0));
+    return gatherRows(call, elementCoordinates(call));
+}
+
 Results scatterElements(Call& call) {
-    return scatterRows(call, call.in(0), elementCoordinates(call), call.in(2));
+    const Wire data = scatterTarget(call);
+    if (const auto indices = sliceIndices(call, data))
+        return call.builder.scatter(data, *indices, call.in(2), {call.axis(0), combination(call)});
+    return scatterRows(call, data, elementCoordinates(call), call.in(2));
 }
 
 Results compress(Call& call) {
@@ -270,6 +290,8 @@ Wire gatherAxis(Call& call, Wire data, Wire indices, int axis) {
         const Dim index = call.scope.sizesOf(indices)[0];
         return pick(builder, data, axis, index.value() < 0 ? size + index : index);
     }
+    if (const auto resampled = gatherAtSteadyRate(call, data, indices, axis))
+        return *resampled;
     throw ModelError("it picks moments from anywhere in the audio, so it would have to wait for the end; use Slice "
                      "or a convolution along time");
 }
@@ -280,7 +302,7 @@ OperatorTable indexingOperators() {
         {"GatherND", {[](Call& call) -> Results {
              return gatherRows(call, tupleCoordinates(call, call.in(1), call.integer("batch_dims", 0)));
          }}},
-        {"GatherElements", {[](Call& call) -> Results { return gatherRows(call, elementCoordinates(call)); }}},
+        {"GatherElements", {gatherElements}},
         {"ScatterND", {scatterND}},
         {"ScatterElements", {scatterElements}},
         {"Scatter", {scatterElements}},

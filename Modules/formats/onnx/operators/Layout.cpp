@@ -95,7 +95,9 @@ Results concat(Call& call) {
         return call.in(0);
     const int axis = Call::axisOf(call.integer("axis"), builder.rank(parts[0]));
     const auto stream = std::ranges::find_if(parts, [&](Wire part) { return !isFixed(builder.shape(part)); });
-    if (stream != parts.end() && timeAxis(builder.shape(*stream)) != axis)
+    if (stream != parts.end() && timeAxis(builder.shape(*stream)) == axis)
+        return concatAlongTime(builder, parts, axis);
+    if (stream != parts.end())
         for (Wire& part : parts)
             part = stretchedAlongTime(call, part, builder.shape(*stream));
     return builder.concat(parts, axis);
@@ -208,8 +210,10 @@ Results tile(Call& call) {
     Wire x = call.in(0);
     for (int axis = 0; axis < call.rank(); ++axis) {
         Shape spread = builder.shape(x);
-        spread.insert(spread.begin() + axis, repeats[axis]);
-        x = mergeAxes(builder, builder.broadcast(builder.insertAxis(x, axis), spread), axis);
+        const bool single = spread[axis] == 1;
+        spread.insert(single ? spread.erase(spread.begin() + axis) : spread.begin() + axis, repeats[axis]);
+        x = single ? builder.broadcast(x, spread)
+                   : mergeAxes(builder, builder.broadcast(builder.insertAxis(x, axis), spread), axis);
     }
     return x;
 }

@@ -1,9 +1,9 @@
 // Resize, one axis at a time: a constant matrix off the time axis, and a polyphase filter along it.
 #include "formats/onnx/Lowering.h"
+#include "formats/onnx/Resampling.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace tactus::formats::onnx {
 namespace {
@@ -33,7 +33,7 @@ public:
     }
 
 private:
-    static constexpr int64_t largestRatio = 4096;
+    static constexpr int64_t largestRatio = RateChange::largestTerm;
 
     /// Where output `index` lies in the input. `size` and `count` only matter to the modes that cannot stream.
     double source(int64_t index, double scale, double size, double count) const {
@@ -112,22 +112,6 @@ private:
         return builder.removeAxis(builder.moveAxis(builder.matMul(rows, constant), last, axis + 1), 0);
     }
 
-    /// Each channel on its own, so that an output frame waits for no more input than it weighs.
-    Wire upsample(Wire x, int axis, int64_t up, std::vector<double> response) const {
-        const int last = builder.rank(x) - 1;
-        const Wire moved = builder.moveAxis(x, axis, last);
-        Shape shape = builder.shape(moved);
-        const int64_t channels = product(shape, 0, last).value(), length = std::ssize(response);
-        const Wire weights =
-            builder.broadcast(builder.constant({Type::Float, {length}, std::move(response)}), {channels, 1, length});
-        const Wire y =
-            builder.convTranspose(builder.reshape(moved, {1, channels, shape[last]}), weights, {{up}, {}, channels});
-        shape[last] = builder.size(y, 2);
-        return builder.moveAxis(builder.reshape(y, shape), last, axis);
-    }
-
-    /// Raises the rate `up` times and keeps each `down`th frame: input i weighs `response[j * down - i * up]` in output
-    /// j.
     Wire alongTime(Wire x, int axis, const Dim& count) const {
         const Dim size = builder.size(x, axis);
         if (coordinates == "align_corners" || coordinates == "half_pixel_symmetric" || !count.grows())
@@ -135,11 +119,7 @@ private:
                              "scale factor, with align_corners=False");
         if (call.flag("exclude_outside") && (mode == "cubic" || call.flag("antialias")))
             throw ModelError("'exclude_outside' is not supported along time");
-        int64_t up = std::llround(count.growthPerPeriod()) * size.period();
-        int64_t down = std::llround(size.growthPerPeriod()) * count.period();
-        const int64_t common = std::gcd(up, down);
-        if (up < 1 || down < 1 || (up /= common) > largestRatio || (down /= common) > largestRatio)
-            throw ModelError("it changes the rate by a ratio with a term above " + std::to_string(largestRatio));
+        const auto [up, down] = RateChange(size, count);
         const double scale = static_cast<double>(up) / static_cast<double>(down);
 
         Taps byOffset;
@@ -154,12 +134,7 @@ private:
         for (const auto& [offset, weight] : byOffset)
             response[offset - least] = weight;
 
-        const Dim before = max(max(floorDivide(Dim(most), up), ceil(divide(Dim(least), up))), 0);
-        const Dim after = max(floorDivide((count - 1) * down - least, up) - (size - 1), 0);
-        const Wire padded = builder.pad(x, axis, before, after, PadMode::Edge);
-        const Wire fast =
-            mode == "nearest" ? repeatEach(builder, padded, axis, up) : upsample(padded, axis, up, std::move(response));
-        return builder.slice(fast, axis, before * up - least, count, down);
+        return resample(builder, x, axis, count, least, mode == "nearest" ? std::vector<double>{} : response);
     }
 
     Call& call;
