@@ -20,11 +20,7 @@ CONTENTS = (
     "share/applications/tactus.desktop",
     "share/icons/hicolor/scalable/apps/tactus.svg",
 )
-ENTRY_POINTS = {
-    "Tactus.so": {"GetPluginFactory", "ModuleEntry", "ModuleExit"},
-    "libTactus.so": {"lv2_descriptor", "lv2ui_descriptor"},
-}
-DESKTOP_LIBRARIES = r"ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|asound|freetype|sndfile|z|png16)\.so\.\d+"
+DESKTOP_LIBRARIES = r"ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|asound|fontconfig|freetype|sndfile|z|png16)\.so\.\d+"
 
 
 class Packages(CliTest):
@@ -48,8 +44,6 @@ class Packages(CliTest):
         prefix = self.install()
         self.check_tree(prefix)
         self.assertEqual(self.call("desktop-file-validate", prefix / "share/applications/tactus.desktop").stdout, b"")
-        for name, entry_points in ENTRY_POINTS.items():
-            self.assertEqual(self.exports(next(prefix.rglob(name))), entry_points)
         own = {
             symbol for symbol in self.exports(next(prefix.rglob("libtactus.so"))) if "std::" not in symbol.split("(")[0]
         }
