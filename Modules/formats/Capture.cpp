@@ -100,13 +100,13 @@ std::string labelAt(const Json& object, const std::string& key) {
 }
 
 void noteSampleRate(const Json& object, const std::string& key, Metadata& metadata) {
-    constexpr double unknown = -1, lowest = 1000, highest = 1'000'000;
+    constexpr double unknown = -1, lowest = 1000, highest = 768'000;
     const Json* stated = findMember(object, key);
     if (!stated || *stated == "" || toNumber(*stated, key) == unknown)
         return;
     const double rate = toNumber(*stated, key);
     if (rate < lowest || rate > highest)
-        refuseValue(*stated, key, "a rate in Hz, from 1000 to 1000000");
+        refuseValue(*stated, key, "a rate in Hz, from 1000 to 768000");
     if (metadata.sampleRateStated && metadata.sampleRate != rate)
         throw ModelError("the file states two sample rates, " + std::to_string(std::lround(*metadata.sampleRate)) +
                          " and " + std::to_string(std::lround(rate)) + " Hz");

@@ -24,7 +24,8 @@ inline std::string quote(const Json& value) {
 
 /// Refuses text whose tree would be too deep or too large, before any of it is built.
 inline void requireJsonWithinLimits(std::string_view text, const std::string& what) {
-    constexpr int64_t depthLimit = 8 * limits::nestingDepth, partLimit = int64_t{1} << 21;
+    constexpr int64_t depthLimit = 8 * limits::nestingDepth, valueLimit = int64_t{1} << 22,
+                      partLimit = int64_t{1} << 20;
     auto require = [&](int64_t count, int64_t limit, const char* things) {
         if (count > limit)
             throw ModelError(what + " has more than the limit of " + std::to_string(limit) + things);
@@ -33,7 +34,7 @@ inline void requireJsonWithinLimits(std::string_view text, const std::string& wh
     for (size_t i = 0; i < text.size(); ++i) {
         const char next = text[i];
         if (next == ',')
-            require(++commas, limits::tensorElements, " values");
+            require(++commas, valueLimit, " values");
         else if (next == ']' || next == '}')
             --depth;
         else if (next == '[' || next == '{' || next == '"') {

@@ -70,7 +70,7 @@ TEST_CASE("What is not a model is named for what it is") {
 }
 
 TEST_CASE("JSON past the limits is refused before it is parsed, and brackets in text do not count") {
-    CHECK_THROWS_WITH(importModel({"a.nam", "[" + std::string(limits::tensorElements + 1, ',')}), Contains("values"));
+    CHECK_THROWS_WITH(importModel({"a.nam", "[" + std::string((1 << 22) + 1, ',')}), Contains("values"));
     const std::string name = "\\\"" + std::string(1000, '[');
     CHECK(import(with(fixture("lstm.nam"), "/metadata/name", name)).metadata.name == name);
 }
