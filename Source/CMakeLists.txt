@@ -36,6 +36,7 @@ juce_add_plugin(Tactus
     PLUGIN_CODE Tcts
     LV2URI https://unused.invalid
     VST3_CATEGORIES Fx Distortion Restoration
+    EDITOR_WANTS_KEYBOARD_FOCUS TRUE
     MICROPHONE_PERMISSION_ENABLED TRUE)
 # The URI is defined here, since Debian's JUCE does not pass LV2URI on.
 target_compile_definitions(Tactus PUBLIC JucePlugin_LV2URI="urn:tactus:tactus" JUCE_USE_CUSTOM_PLUGIN_STANDALONE_APP=1)

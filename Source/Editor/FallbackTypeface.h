@@ -32,7 +32,7 @@ private:
         const Owned<FcCharSet> characters(FcCharSetCreate(), FcCharSetDestroy);
         FcCharSetAddChar(characters.get(), static_cast<FcChar32>(character));
         // JUCE can draw outlines only, which rules out the colour emoji fonts.
-        const Owned<FcPattern> pattern(FcNameParse(reinterpret_cast<const FcChar8*>("Inter,sans-serif:color=false")),
+        const Owned<FcPattern> pattern(FcNameParse(reinterpret_cast<const FcChar8*>("Inter,sans:color=false")),
                                        FcPatternDestroy);
         FcPatternAddCharSet(pattern.get(), FC_CHARSET, characters.get());
         FcPatternAddInteger(pattern.get(), FC_WEIGHT, bold ? FC_WEIGHT_DEMIBOLD : FC_WEIGHT_REGULAR);

@@ -76,8 +76,8 @@ public:
         graphics.fillRoundedRectangle(getLocalBounds().toFloat(), cornerRadius);
         paintGrid(graphics);
         graphics.reduceClipRegion(plot.toNearestInt());
-        paintCurve(graphics, output, colours::accent);
-        paintCurve(graphics, input, colours::input);
+        paintCurve(graphics, input, colours::input, 0.08f);
+        paintCurve(graphics, output, colours::accent, 0.5f);
     }
 
     void resized() override {
@@ -111,7 +111,7 @@ private:
         }
     }
 
-    void paintCurve(juce::Graphics& graphics, const Spectrum& spectrum, juce::Colour colour) const {
+    void paintCurve(juce::Graphics& graphics, const Spectrum& spectrum, juce::Colour colour, float fillAlpha) const {
         const float below = plot.getBottom() + 2, step = plot.getWidth() / (Spectrum::bandCount - 1);
         juce::Path curve;
         curve.startNewSubPath(plot.getX() - 2, below);
@@ -119,7 +119,8 @@ private:
         for (int band = 0; band < Spectrum::bandCount; ++band)
             curve.lineTo(plot.getX() + step * static_cast<float>(band), yOf(spectrum.levelsDb()[band]) + 2);
         curve.lineTo(plot.getRight() + 2, below);
-        graphics.setGradientFill(juce::ColourGradient::vertical(colour.withAlpha(0.4f), colour.withAlpha(0.04f), plot));
+        graphics.setGradientFill(
+            juce::ColourGradient::vertical(colour.withAlpha(fillAlpha), colour.withAlpha(0.f), plot));
         graphics.fillPath(curve);
         graphics.setColour(colour);
         graphics.strokePath(curve, {1.3f, juce::PathStrokeType::beveled});

@@ -51,7 +51,8 @@ Theme::Theme()
     setColour(juce::TextEditor::backgroundColourId, colours::well);
     setColour(juce::TooltipWindow::backgroundColourId, colours::control);
     setColour(juce::TooltipWindow::textColourId, colours::text);
-    setDefaultLookAndFeel(this);
+    setColour(juce::AlertWindow::backgroundColourId, colours::panel);
+ setDefaultLookAndFeel(this);
 }
 
 Theme::~Theme() {
@@ -122,6 +123,13 @@ void Theme::drawComboBox(juce::Graphics& graphics, int width, int height, bool /
     graphics.setColour(colours::dimText);
     paintChevron(graphics, {area.getRight() - 13, area.getCentreY()}, 1);
     paintFocus(graphics, box);
+}
+
+void Theme::drawCornerResizer(juce::Graphics& graphics, int width, int height, bool hovered, bool dragged) {
+    const auto corner = juce::Point(width, height).toFloat().translated(-3, -3);
+    graphics.setColour(hovered || dragged ? colours::text : colours::dimText.withAlpha(0.5f));
+    for (const float length : {4.f, 9.f})
+        graphics.drawLine({corner.translated(-length, 0), corner.translated(0, -length)}, 1.2f);
 }
 
 void Theme::positionComboBoxText(juce::ComboBox& box, juce::Label& label) {

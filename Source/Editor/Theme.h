@@ -38,6 +38,7 @@ public:
                               bool pressed) override;
     void drawComboBox(juce::Graphics& graphics, int width, int height, bool pressed, int x, int y, int buttonWidth,
                       int buttonHeight, juce::ComboBox& box) override;
+    void drawCornerResizer(juce::Graphics& graphics, int width, int height, bool hovered, bool dragged) override;
     void positionComboBoxText(juce::ComboBox& box, juce::Label& label) override;
     void fillTextEditorBackground(juce::Graphics& graphics, int width, int height, juce::TextEditor& field) override;
     void drawTextEditorOutline(juce::Graphics& graphics, int width, int height, juce::TextEditor& field) override;

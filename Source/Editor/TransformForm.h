@@ -11,7 +11,6 @@ public:
     explicit TransformForm(plugin::Rig& rig) {
         for (const char* name : windowNames)
             window.control.addItem(name, window.control.getNumItems() + 1);
-        play.setToggleState(true, juce::dontSendNotification);
         play.onClick = [this, &rig] {
             plugin::ModelSettings next = settings;
             next.sampleRate = rate.value();
@@ -73,7 +72,10 @@ public:
 private:
     static constexpr std::array windowNames{"sqrt-hann", "hann", "vorbis", "rectangular"};
 
-    void allowPlaying() { play.setEnabled(rate.value() && hop.value() && window.control.getSelectedId() != 0); }
+    void allowPlaying() {
+        play.setEnabled(rate.value() && hop.value() && window.control.getSelectedId() != 0);
+        play.setToggleState(play.isEnabled(), juce::dontSendNotification);
+    }
 
     Text heading{font(17, true)}, explanation{font(14), colours::dimText};
     NumberField rate{"Sample rate, Hz", "The rate of the audio that the model was trained on"};

@@ -15,7 +15,7 @@ public:
 
     explicit DeviceBar(juce::StandalonePluginHolder& pluginHolder) : holder(pluginHolder) {
         mute.onClick = [this] { holder.getMuteInputValue() = !isMuted(); };
-        settings.onClick = [this] { holder.showAudioSettingsDialog(); };
+        settings.onClick = [this] { showSettings(); };
         message.setFont(editor::font(14));
         for (Component* child : std::initializer_list<Component*>{&message, &mute, &settings})
             addAndMakeVisible(child);
@@ -23,7 +23,9 @@ public:
         startTimerHz(10);
     }
 
-    void paint(juce::Graphics& graphics) override { graphics.fillAll(editor::colours::well); }
+    ~DeviceBar() override { dialog.deleteAndZero(); }
+
+void paint(juce::Graphics& graphics) override { graphics.fillAll(editor::colours::well); }
 
     void resized() override {
         auto area = getLocalBounds().reduced(12, 6);
@@ -34,6 +36,18 @@ public:
 
 private:
     bool isMuted() const { return holder.getMuteInputValue().getValue(); }
+
+    /// JUCE's own dialog offers channels only in pairs, and a guitar is on one.
+    void showSettings() {
+        juce::DialogWindow::LaunchOptions options;
+        options.content.setOwned(
+            new juce::AudioDeviceSelectorComponent(holder.deviceManager, 0, 2, 1, 2, false, false, false, false));
+        options.content->setSize(520, 400);
+        options.dialogTitle = "Audio settings";
+        options.dialogBackgroundColour = editor::colours::panel;
+        options.resizable = false;
+        dialog = options.launchAsync();
+    }
 
     void timerCallback() override {
         juce::AudioIODevice* device = holder.deviceManager.getCurrentAudioDevice();
@@ -51,7 +65,11 @@ private:
     }
 
     static juce::String describe(juce::AudioIODevice& device) {
-        return device.getTypeName() + ": " + device.getName() + ", " +
+        juce::StringArray inputs;
+        const juce::BigInteger active = device.getActiveInputChannels();
+        for (int channel = active.findNextSetBit(0); channel >= 0; channel = active.findNextSetBit(channel + 1))
+            inputs.add(juce::String(channel + 1));
+        return device.getTypeName() + ": " + device.getName() + ", input " + inputs.joinIntoString(" and ") + ", " +
                juce::String(juce::roundToInt(device.getCurrentSampleRate())) + " Hz, blocks of " +
                juce::String(device.getCurrentBufferSizeSamples());
     }
@@ -59,6 +77,7 @@ private:
     juce::StandalonePluginHolder& holder;
     juce::Label message;
     juce::TextButton mute, settings{"Audio settings"};
+ SafePointer<juce::DialogWindow> dialog;
 };
 
 /// The editor under the device bar, as large as the window lets it be.
@@ -117,7 +136,11 @@ public:
                                 .getChildFile("Tactus");
         theme.emplace();
         settings.emplace(folder.getChildFile("Tactus.settings"), juce::PropertiesFile::Options());
-        holder.emplace(&*settings, false);
+        // At first only input 1, so that an instrument is heard on both sides.
+        juce::AudioDeviceManager::AudioDeviceSetup firstSetup;
+        firstSetup.useDefaultInputChannels = false;
+        firstSetup.inputChannels.setBit(0);
+        holder.emplace(&*settings, false, juce::String(), &firstSetup);
         window.emplace(*holder);
         startTimer(2000);
     }

@@ -236,7 +236,9 @@ TEST_CASE("A thousand swaps with automation, saves, restores and rate changes du
             rig.finishLoading();
             CHECK(rig.status().model->source->path == path);
             CHECK(rig.status().error.empty());
-            for (const int until = blocks + static_cast<int>(random() % 12); blocks < until;)
+            // Most swaps interrupt the last one's crossfade, and some let it end.
+ const int waitBlocks = swap % 20 == 0 ? 120 : static_cast<int>(random() % 12);
+ for (const int until = blocks + waitBlocks; blocks < until;)
                 std::this_thread::sleep_for(std::chrono::microseconds(50));
         }
         playing = false;
