@@ -1,5 +1,4 @@
-# tactus_juce: JUCE's modules, compiled once for the plugins, the command line and the tests. A program
-# takes from the archive only the modules that it uses, so the command line needs no display.
+# tactus_juce: JUCE's modules, compiled once for the plugins, the standalone app and their tests.
 if(NOT APPLE) # distributions' copies cannot build an Audio Unit
     find_package(JUCE 7.0.5 EXACT CONFIG QUIET)
 endif()
@@ -26,7 +25,8 @@ target_compile_definitions(tactus_juce PRIVATE
     JUCE_MODULE_AVAILABLE_juce_audio_plugin_client=1
     JUCE_PLUGINHOST_VST3=1 # for the tests; the linker drops it from the plugins
     JUCE_USE_CURL=0
-    JUCE_USE_MP3AUDIOFORMAT=1
+    JUCE_USE_FLAC=0 # audio files are read by Modules/audiofile
+    JUCE_USE_OGGVORBIS=0
     JUCE_VST3_CAN_REPLACE_VST2=0
     JUCE_WEB_BROWSER=0)
 target_compile_definitions(tactus_juce INTERFACE $<TARGET_PROPERTY:tactus_juce,COMPILE_DEFINITIONS>)
@@ -42,7 +42,8 @@ if(LINUX)
     target_link_options(tactus_juce INTERFACE LINKER:--gc-sections LINKER:--as-needed)
     if(TACTUS_SYSTEM_JUCE) # distributions take out JUCE's own copies of the codecs
         find_package(PkgConfig REQUIRED)
-        pkg_check_modules(TACTUS_CODECS REQUIRED IMPORTED_TARGET flac vorbisfile vorbisenc vorbis ogg libpng libjpeg zlib)
+        pkg_check_modules(TACTUS_CODECS REQUIRED IMPORTED_TARGET libpng zlib)
+        target_sources(tactus_juce PRIVATE ${CMAKE_CURRENT_LIST_DIR}/NoJpeg.c)
         target_link_libraries(tactus_juce PRIVATE PkgConfig::TACTUS_CODECS)
     endif()
 endif()

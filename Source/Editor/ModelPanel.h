@@ -35,7 +35,7 @@ public:
         if (const auto loudness = model.metadata.loudnessDb)
             figures[2].show(juce::String(*loudness, 1) + " dB", "loudness as captured");
         else
-            figures[2].show(compact(facts.latencySamples), "samples of latency");
+            figures[2].show(compact(facts.latencySamples), "samples of look-ahead");
 
         for (int index = 0; index < knobs.size(); ++index) {
             knobs[index]->setVisible(index < stream::knobParameterCount ? index < std::ssize(model.playable.knobs)

@@ -52,7 +52,7 @@ Theme::Theme()
     setColour(juce::TooltipWindow::backgroundColourId, colours::control);
     setColour(juce::TooltipWindow::textColourId, colours::text);
     setColour(juce::AlertWindow::backgroundColourId, colours::panel);
- setDefaultLookAndFeel(this);
+    setDefaultLookAndFeel(this);
 }
 
 Theme::~Theme() {
@@ -70,7 +70,7 @@ juce::Typeface::Ptr Theme::getTypefaceForFont(const juce::Font& wanted) {
 void Theme::drawRotarySlider(juce::Graphics& graphics, int x, int y, int width, int height, float position,
                              float startAngle, float endAngle, juce::Slider& slider) {
     const auto centre = juce::Rectangle(x, y, width, height).toFloat().getCentre();
-    const float radius = static_cast<float>(std::min(width, height)) / 2 - 3;
+    const float radius = static_cast<float>(std::min(width, height)) / 2 - 4;
     const float angle = juce::jmap(position, startAngle, endAngle);
     const auto strokeArc = [&](float from, float to, juce::Colour colour) {
         juce::Path arc;

@@ -25,7 +25,7 @@ public:
 
     ~DeviceBar() override { dialog.deleteAndZero(); }
 
-void paint(juce::Graphics& graphics) override { graphics.fillAll(editor::colours::well); }
+    void paint(juce::Graphics& graphics) override { graphics.fillAll(editor::colours::well); }
 
     void resized() override {
         auto area = getLocalBounds().reduced(12, 6);
@@ -77,7 +77,7 @@ private:
     juce::StandalonePluginHolder& holder;
     juce::Label message;
     juce::TextButton mute, settings{"Audio settings"};
- SafePointer<juce::DialogWindow> dialog;
+    SafePointer<juce::DialogWindow> dialog;
 };
 
 /// The editor under the device bar, as large as the window lets it be.

@@ -237,8 +237,8 @@ TEST_CASE("A thousand swaps with automation, saves, restores and rate changes du
             CHECK(rig.status().model->source->path == path);
             CHECK(rig.status().error.empty());
             // Most swaps interrupt the last one's crossfade, and some let it end.
- const int waitBlocks = swap % 20 == 0 ? 120 : static_cast<int>(random() % 12);
- for (const int until = blocks + waitBlocks; blocks < until;)
+            const int waitBlocks = swap % 20 == 0 ? 120 : static_cast<int>(random() % 12);
+            for (const int until = blocks + waitBlocks; blocks < until;)
                 std::this_thread::sleep_for(std::chrono::microseconds(50));
         }
         playing = false;
