@@ -17,7 +17,7 @@ public:
             next.transform = {sizeSamples, std::llround(hop.value().value_or(0)),
                               window.control.getText().toStdString()};
             editing = false;
-            rig.requestSettings(next);
+            rig.requestSettings(source, next);
         };
         cancel.onClick = [this, &rig] {
             editing = false;

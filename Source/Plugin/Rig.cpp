@@ -122,12 +122,16 @@ void Rig::requestModel(const std::string& path) {
 }
 
 void Rig::requestSettings(const ModelSettings& settings) {
-    loader.post(Loader::Kind::Settings, [this, settings] {
-        const Status before = status();
-        const auto source = before.undescribed && settings.transform ? before.undescribed->source
-                            : before.model                           ? before.model->source
-                                                                     : nullptr;
-        if (source)
+    if (const auto model = status().model)
+        requestSettings(model->source, settings);
+}
+
+void Rig::requestSettings(const std::shared_ptr<const ModelSource>& source, const ModelSettings& settings) {
+    loader.post(Loader::Kind::Settings, [this, source, settings] {
+        const Status now = status();
+        const bool stillThere =
+            (now.model && now.model->source == source) || (now.undescribed && now.undescribed->source == source);
+        if (stillThere)
             attempt("Cannot play " + source->files.name + " that way", [&] { loadModel(source, settings); });
     });
 }

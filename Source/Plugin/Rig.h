@@ -64,8 +64,10 @@ public:
 
     Status status() const;
     void requestModel(const std::string& path);
-    /// For the undescribed model if there is one and they have a transform, else for the one that plays.
+    /// For the model that plays.
     void requestSettings(const ModelSettings& settings);
+    /// For the model that plays or the undescribed one. Nothing happens if another has taken its place by then.
+    void requestSettings(const std::shared_ptr<const ModelSource>& source, const ModelSettings& settings);
     /// An empty path removes the cabinet.
     void requestCabinet(const std::string& path);
     void requestWorkerMode(stream::WorkerMode mode);

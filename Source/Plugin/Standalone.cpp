@@ -142,12 +142,13 @@ public:
         firstSetup.inputChannels.setBit(0);
         holder.emplace(&*settings, false, juce::String(), &firstSetup);
         window.emplace(*holder);
+        remembered = fingerprint();
         startTimer(2000);
     }
 
     void shutdown() override {
         stopTimer();
-        holder->savePluginState(); // the holder saves the device's settings as it goes
+        save();
         window.reset();
         holder.reset();
         settings.reset();
@@ -155,19 +156,28 @@ public:
     }
 
 private:
-    /// Saves as things change, since logging out or losing power skips `shutdown`.
-    void timerCallback() override {
+    /// Differs whenever the rig has something new to save.
+    using Fingerprint = std::tuple<uint64_t, int, std::vector<float>>;
+
+    Fingerprint fingerprint() const {
         const Rig& rig = static_cast<Processor&>(*holder->processor).rig();
-        Fingerprint now{rig.status().edits, {}};
-        for (const stream::ParameterInfo& info : stream::parameters)
-            now.second.push_back(rig.get(info.parameter));
-        if (std::exchange(remembered, now) != now)
+        std::vector<float> values(stream::parameters.size());
+        std::ranges::transform(stream::parameters, values.begin(),
+                               [&](const auto& info) { return rig.get(info.parameter); });
+        return {rig.status().edits, rig.editorWidth, values};
+    }
+
+    /// Runs as things change, since logging out or losing power skips `shutdown`. A saved rig that could not be
+    /// restored stays on disk until the user changes something.
+    void save() {
+        if (const Fingerprint now = fingerprint(); std::exchange(remembered, now) != now)
             holder->savePluginState();
         holder->saveAudioDeviceState();
         settings->saveIfNeeded();
     }
 
-    using Fingerprint = std::pair<uint64_t, std::vector<float>>;
+    void timerCallback() override { save(); }
+
     Fingerprint remembered;
     std::optional<juce::SharedResourcePointer<editor::Theme>> theme;
     std::optional<juce::PropertiesFile> settings;

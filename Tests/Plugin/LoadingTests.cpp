@@ -150,12 +150,13 @@ TEST_CASE("A spectral model waits for its description, which the project then ke
         CHECK(rig.status().undescribed->transformSize == 256);
         CHECK(rig.status().model->source->factoryId == "overdrive");
 
-        rig.requestSettings({.sampleRate = 16'000, .transform = Transform{256, 256, "hann"}});
+        const auto source = rig.status().undescribed->source;
+        rig.requestSettings(source, {.sampleRate = 16'000, .transform = Transform{256, 256, "hann"}});
         rig.finishLoading();
         CHECK_FALSE(rig.status().error.empty());
         REQUIRE(rig.status().undescribed);
 
-        rig.requestSettings({.sampleRate = 16'000, .transform = Transform{256, 128, "sqrt-hann"}});
+        rig.requestSettings(source, {.sampleRate = 16'000, .transform = Transform{256, 128, "sqrt-hann"}});
         saved = rig.save();
         CHECK_FALSE(rig.status().undescribed);
         CHECK(rig.status().error.empty());
