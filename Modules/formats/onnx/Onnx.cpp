@@ -1,13 +1,13 @@
-// Wraps the model's graph, whatever it takes, into a network from audio to audio.
+// Chooses how a model meets the stream: all at once, a step at a time, or in a batch of windows.
 #include "formats/onnx/Onnx.h"
 
 #include "formats/onnx/Lowering.h"
-#include "formats/onnx/Signature.h"
+#include "formats/onnx/Wrapper.h"
 #include "formats/sidecar/Framing.h"
-#include "graph/Limits.h"
 #include "offline/Evaluator.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tactus::formats {
 namespace onnx {
@@ -21,20 +21,20 @@ public:
     Importer(const ModelProto& parsed, const ExternalData& weights, const Sidecar& description)
         : model(parsed), externalData(weights), sidecar(description), layout(audioLayout(parsed.graph, description)) {}
 
-    Network run() {
-        if (layout.anyLength)
-            return wholeStream(lower(streamShape()));
-        if (sidecar.window || layout.length() == 1 ||
-            (model.graph.inputs.size() > 1 && model.graph.outputs.size() > 1)) {
-            const Lowered step = lower(toShape(layout.shape));
+    Network run() const {
+        const bool mayHaveState = model.graph.inputs.size() > 1 && model.graph.outputs.size() > 1;
+        const bool takesSteps = sidecar.window || (!layout.anyLength && layout.length() == 1);
+        // A spectral model with caches is meant to take a frame at a time, even if it could take more.
+        if (takesSteps || (mayHaveState && (!layout.anyLength || sidecar.stft))) {
+            const Lowered step = lower(layout.with(0, layout.shape[0] * layout.windowsAtOnce));
             const StatePairs state = findState(step);
-            if (sidecar.window && layout.anyBatch && state.empty())
+            if (sidecar.window && (layout.anyBatch || layout.windowsAtOnce > 1) && state.empty())
                 if (auto network = windowsAsBatch(step))
                     return std::move(*network);
-            if (sidecar.window || layout.length() == 1 || !state.empty())
+            if (takesSteps || !state.empty())
                 return stepByStep(step, state);
         }
-        return anyLengthOfFixedExport();
+        return layout.anyLength ? wholeStream(lower(streamShape())) : anyLengthOfFixedExport();
     }
 
 private:
@@ -74,10 +74,11 @@ private:
         return pairState(model.graph, lowered, sidecar, [&](size_t output) {
             if (!isFixed(lowered.graph.shape(lowered.graph.inputs[0])))
                 return isReducedOverTime(lowered.graph, lowered.graph.outputs[output]);
-            if (layout.length() == 1)
+            if (layout.length() == 1 && !layout.anyLength)
                 return false;
             if (!stream)
-                stream = lower(streamShape(), FixedLength{exportedSamples()});
+                stream = lower(streamShape(),
+                               layout.anyLength ? std::nullopt : std::optional(FixedLength{exportedSamples()}));
             return isReducedOverTime(stream->graph, stream->graph.outputs[output]);
         });
     }
@@ -101,112 +102,8 @@ private:
         throw ModelError("the model has no audio output, which would be floating-point with " + wanted + shapes);
     }
 
-    /// One network under construction.
-    struct Wrapper {
-        Builder builder = offline::foldingBuilder();
-        Wire source = -1; ///< [channels, T], or a spectrum as `analyse` gives it
-        Wires inputs;     ///< for each input of the model but the first: its knobs, or its initial state
-        std::vector<Knob> knobs;
-    };
-
-    int64_t channels() const { return sidecar.stft ? 1 : elementCount(layout.shape) / layout.length(); }
-
-    void describeKnobs(std::vector<Knob>& knobs) const {
-        for (const Sidecar::Knob& given : sidecar.knobs) {
-            const std::string first = knobs.empty() ? "" : knobs[0].id.substr(0, knobs[0].id.rfind('.'));
-            const std::string id = (given.input ? printable(*given.input) : first) + "." + std::to_string(given.index);
-            const auto knob = std::ranges::find(knobs, id, &Knob::id);
-            if (knob == knobs.end())
-                throw ModelError("the sidecar's 'knobs' describes " + inQuotes(id) +
-                                 ", which is not a knob of the model");
-            *knob = {id, given.name.value_or(knob->name), given.min, given.max, given.defaultValue};
-        }
-    }
-
-    Wire addKnobs(Wrapper& wrapper, Text inputName, const Fact& fact) const {
-        Shape shape = fact.shape;
-        std::ranges::replace_if(shape, &Dim::grows, 1);
-        const int64_t count = product(shape).value();
-        if (count + std::ssize(wrapper.knobs) > limits::knobs)
-            throw ModelError("the input " + inQuotes(inputName) + " of shape " + text(fact.shape) +
-                             " pairs with no output, and has more values than the limit of " +
-                             std::to_string(limits::knobs) +
-                             " knobs; if it is state, pair it under 'state' in a sidecar");
-        const std::string name = printable(inputName);
-        for (int64_t i = 0; i < count; ++i)
-            wrapper.knobs.push_back(
-                {name + "." + std::to_string(i), count == 1 ? name : name + " " + std::to_string(i + 1)});
-        const Term values(wrapper.builder, wrapper.builder.input(Type::Float, shape));
-        return fact.type == Type::Float ? values.wire : values.apply(Function::Round).as(fact.type).wire;
-    }
-
-    Wrapper begin(const Lowered& lowered, const StatePairs& state) const {
-        Wrapper wrapper;
-        Builder& builder = wrapper.builder;
-        builder.setOrigin({printable(model.graph.inputs[0].name), "input"});
-        wrapper.source = builder.input(Type::Float, {channels(), Dim::streamLength()});
-        for (size_t i = 1; i < model.graph.inputs.size(); ++i) {
-            const Fact& fact = lowered.graph.facts[lowered.graph.inputs[i]];
-            builder.setOrigin({printable(model.graph.inputs[i].name), "input"});
-            wrapper.inputs.push_back(state.contains(i) ? zeros(builder, fact.type, fact.shape)
-                                                       : addKnobs(wrapper, model.graph.inputs[i].name, fact));
-        }
-        describeKnobs(wrapper.knobs);
-        builder.setOrigin(sidecar.stft     ? Origin{"analysis", "STFT"}
-                          : sidecar.window ? Origin{"window", "Window"}
-                                           : Origin{printable(model.graph.inputs[0].name), "input"});
-        if (sidecar.stft)
-            wrapper.source = analyse(builder, wrapper.source, *sidecar.stft);
-        return wrapper;
-    }
-
-    /// The order that takes the model's axes to channels and time or, for a spectrum, to batch, time, bins and parts.
-    std::vector<int> canonicalOrder(int rank, int time) const {
-        const std::vector<int> last =
-            sidecar.stft ? std::vector{time, layout.binAxis, layout.partAxis} : std::vector{time};
-        std::vector<int> order = axisRange(0, rank);
-        std::erase_if(order, [&](int axis) { return std::ranges::find(last, axis) != last.end(); });
-        order.insert(order.end(), last.begin(), last.end());
-        return order;
-    }
-
-    /// Lays out `x`, which is in canonical order after `leading` axes, as the model's input of `shape`.
-    Wire toModel(Builder& builder, Wire x, int leading, const Shape& shape) const {
-        const std::vector<int> order = canonicalOrder(static_cast<int>(shape.size()), layout.timeAxis);
-        Shape canonical = builder.shape(x);
-        canonical.resize(leading);
-        std::vector<int> inverse = axisRange(0, leading + static_cast<int>(shape.size()));
-        for (int i = 0; i < std::ssize(order); ++i) {
-            canonical.push_back(shape[order[i]]);
-            inverse[leading + order[i]] = leading + i;
-        }
-        return builder.transpose(builder.reshape(x, canonical), inverse);
-    }
-
     bool isSpectrum(const Shape& shape) const {
         return shape.size() == layout.shape.size() && shape == layout.with(layout.timeAxis, shape[layout.timeAxis]);
-    }
-
-    /// Takes the model's output, with time along `time`, to audio.
-    Network end(Wrapper wrapper, Wire y, int time) const {
-        Builder& builder = wrapper.builder;
-        const Dim length = builder.size(y, time);
-        y = builder.transpose(y, canonicalOrder(builder.rank(y), time));
-        if (sidecar.stft) {
-            builder.setOrigin({"synthesis", "inverse STFT"});
-            y = builder.reshape(y, {1, length, layout.shape[layout.binAxis], 2});
-            y = synthesise(builder, y, *sidecar.stft, Dim::streamLength());
-        } else
-            y = builder.reshape(y, {product(builder.shape(y), 0, builder.rank(y) - 1), length});
-        const Dim drift = builder.size(y, 1) - Dim::streamLength();
-        if (drift.grows())
-            throw ModelError("the model has no audio output at the input's rate: it gives " +
-                             builder.size(y, 1).text() + " samples for T");
-        if (const int64_t count = builder.size(y, 0).value(); count < 1 || count > limits::audioChannels)
-            throw ModelError("the model has no audio output: it gives " + std::to_string(count) +
-                             " channels, where the limit is " + std::to_string(limits::audioChannels));
-        return {std::move(builder).finish({y}), std::move(wrapper.knobs), Start::Padded, sidecar.delay,
-                sidecar.alignment};
     }
 
     /// State starts as zeros and, in one endless run, is never fed back.
@@ -223,15 +120,15 @@ private:
             lowered, state,
             [&](const Shape& shape) { return timeAxis(shape) >= 0 && (!sidecar.stft || isSpectrum(shape)); },
             sidecar.stft ? "the shape of the input's spectrum" : "a time axis");
-        Wrapper wrapper = begin(lowered, state);
+        Wrapper wrapper(model.graph, sidecar, layout, lowered, state);
         Builder& builder = wrapper.builder;
-        Wires inputs{toModel(builder, wrapper.source, 0, lowered.graph.shape(lowered.graph.inputs[0]))};
-        for (const Wire input : wrapper.inputs)
+        Wires inputs{wrapper.stream(lowered.graph.shape(lowered.graph.inputs[0]))};
+        for (const Wire input : wrapper.furtherInputs)
             inputs.push_back(builder.broadcast(input, lowered.graph.shape(lowered.graph.inputs[inputs.size()])));
         const Wire y = builder.inlineGraph(lowered.graph, inputs)[output];
         builder.setOrigin({printable(model.graph.outputs[output].name), "output"});
         const int time = timeAxis(builder.shape(y));
-        return end(std::move(wrapper), y, time);
+        return std::move(wrapper).finish(y, time);
     }
 
     Network anyLengthOfFixedExport() const {
@@ -268,16 +165,6 @@ private:
 
     int64_t samplesPerStep() const { return sidecar.window ? sidecar.window->shift : layout.length(); }
 
-    /// The audio as a list of the model's inputs.
-    Wire steps(Wrapper& wrapper) const {
-        Builder& builder = wrapper.builder;
-        const int64_t length = layout.length();
-        const Wire windows =
-            slidingWindows(builder, wrapper.source, sidecar.window.value_or(Sidecar::Window{length, length, 1}));
-        const Wire listed = builder.moveAxis(builder.moveAxis(windows, builder.rank(windows) - 1, 2), 1, 0);
-        return toModel(builder, listed, 1, toShape(layout.shape));
-    }
-
     /// The axis of one step's output that holds its samples or frames; -1 if none does.
     int timeOfStep(const Shape& shape) const {
         if (sidecar.stft)
@@ -300,7 +187,7 @@ private:
         each.insert(each.begin(), all[0]);
         joined[time] = joined[time] * all[0];
         const Wire y = builder.reshape(builder.moveAxis(builder.reshape(listed, each), 0, time), joined);
-        return end(std::move(wrapper), y, time);
+        return std::move(wrapper).finish(y, time);
     }
 
     /// A step of one sample may leave out its time axis.
@@ -312,27 +199,41 @@ private:
 
     size_t stepOutput(const Lowered& step, const StatePairs& state) const {
         return audioOutput(
-            step, state, [&](const Shape& shape) { return timeOfStep(withLeadingAxis(shape)) >= 0; },
+            step, state,
+            [&](Shape shape) {
+                if (layout.windowsAtOnce > 1 && (shape.empty() || std::exchange(shape[0], 1) != layout.windowsAtOnce))
+                    return false;
+                return timeOfStep(withLeadingAxis(shape)) >= 0;
+            },
             sidecar.stft
                 ? "the shape of the input's spectrum"
                 : std::to_string(samplesPerStep()) + " samples a step (a sidecar's 'window' sets another 'shift')");
     }
 
     Network stepByStep(const Lowered& step, const StatePairs& state) const {
+        if (const int64_t length = layout.length(); !sidecar.stft && !sidecar.window && length > 64 && length % 8 == 1)
+            throw ModelError("the input " + inQuotes(model.graph.inputs[0].name) + " takes " + std::to_string(length) +
+                             " values a step, like the magnitudes of a spectrum, but a spectral model must take and "
+                             "return [1, bins, frames, 2]; if they are samples, say so under 'window' in a sidecar");
         const size_t output = stepOutput(step, state);
-        Wrapper wrapper = begin(step, state);
-        const Wire listed = steps(wrapper);
+        Wrapper wrapper(model.graph, sidecar, layout, step, state);
+        Builder& builder = wrapper.builder;
+        const int64_t batch = layout.windowsAtOnce;
+        Wire listed = wrapper.steps();
+        if (batch > 1)
+            listed = mergeAxes(
+                builder, builder.moveAxis(builder.window(listed, {0, batch, batch, 1}), builder.rank(listed), 1), 1);
         Wires initial;
         for (const auto& [input, source] : state)
-            initial.push_back(wrapper.inputs[input - 1]);
+            initial.push_back(wrapper.furtherInputs[input - 1]);
 
-        wrapper.builder.setOrigin({"steps", "Scan"});
+        builder.setOrigin({"steps", "Scan"});
         Context context{model, externalData};
-        Scope scope(context, wrapper.builder);
+        Scope scope(context, builder);
         const Wires results = scanSteps(scope, initial, {listed}, [&](Scope& inner, const Wires& arguments) {
             Wires inputs{arguments.back()}, carried;
             auto next = arguments.begin();
-            for (const Wire input : wrapper.inputs)
+            for (const Wire input : wrapper.furtherInputs)
                 inputs.push_back(state.contains(inputs.size()) ? *next++ : inner.capture(input).wire);
             const Wires outputs = inner.builder.inlineGraph(step.graph, inputs);
             for (const auto& [input, source] : state)
@@ -340,20 +241,23 @@ private:
             carried.push_back(outputs[output]);
             return carried;
         });
-        return endSteps(std::move(wrapper), results.back(), output);
+        const Wire y = batch > 1 ? builder.insertAxis(mergeAxes(builder, results.back(), 0), 1) : results.back();
+        return endSteps(std::move(wrapper), y, output);
     }
 
     /// With all windows as one batch, the kernels work on many at once. Empty if the graph does not allow that.
     std::optional<Network> windowsAsBatch(const Lowered& step) const {
         const size_t output = stepOutput(step, {});
-        Wrapper wrapper = begin(step, {});
+        Wrapper wrapper(model.graph, sidecar, layout, step, {});
         Builder& builder = wrapper.builder;
-        Wires inputs = wrapper.inputs;
-        inputs.insert(inputs.begin(), builder.removeAxis(steps(wrapper), 1));
+        Wires inputs = wrapper.furtherInputs;
+        inputs.insert(inputs.begin(), builder.removeAxis(wrapper.steps(), 1));
         try {
-            const Lowered batch = lower(builder.shape(inputs[0]));
+            const FixedLength fixed{layout.windowsAtOnce * sidecar.window->shift};
+            const Lowered batch =
+                lower(builder.shape(inputs[0]), layout.anyBatch ? std::nullopt : std::optional(fixed));
             Shape wanted = step.outputShape(output);
-            if (wanted.empty() || wanted[0] != 1)
+            if (wanted.empty() || wanted[0] != layout.windowsAtOnce)
                 return {};
             wanted[0] = builder.size(inputs[0], 0);
             if (batch.outputShape(output) != wanted || !keepsFramesApart(batch.graph, wanted[0]))

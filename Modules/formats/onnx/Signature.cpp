@@ -268,13 +268,16 @@ AudioLayout audioLayout(const GraphProto& graph, const Sidecar& sidecar) {
                              " samples does not fit " + describe(input));
         layout.shape[layout.timeAxis] = sidecar.window->size;
         layout.anyLength = false;
+        if (layout.timeAxis != 0)
+            std::swap(layout.windowsAtOnce, layout.shape[0]);
     }
     layout.anyBatch = layout.timeAxis != 0 && !(*input.shape)[0].size;
 
     const int64_t perFrame = elementCount(fixedExtents(layout.with(layout.timeAxis, 1)));
     if (sidecar.stft ? perFrame != layout.shape[layout.binAxis] * 2 : perFrame > limits::audioChannels)
-        throw ModelError(describe(input) + " is neither a waveform of up to " + std::to_string(limits::audioChannels) +
-                         " channels nor one complex spectrum, [1, bins, frames, 2]");
+        throw ModelError(
+            describe(input) + " is neither a waveform of up to " + std::to_string(limits::audioChannels) +
+            " channels nor one complex spectrum, [1, bins, frames, 2]; a batch of windows needs 'window' in a sidecar");
     return layout;
 }
 

@@ -12,9 +12,11 @@ struct AudioLayout {
     int timeAxis = 0;                ///< of samples, or of a spectrum's frames
     bool anyLength = false;          ///< whether the time axis is symbolic
     bool anyBatch = false;           ///< whether axis 0 is a symbolic batch
+    int64_t windowsAtOnce = 1;       ///< a fixed batch along axis 0, which `shape` leaves out
     int binAxis = -1, partAxis = -1; ///< of a spectrum: frequency, and real or imaginary
 
     int64_t length() const { return shape[timeAxis]; }
+    int64_t channels() const { return binAxis >= 0 ? 1 : elementCount(shape) / length(); }
     /// The shape with `size` along `axis`.
     Shape with(int axis, const Dim& size) const;
 };
