@@ -1,1 +1,1 @@
-tactus_add_test(formats SOURCES AmpJsonTests.cpp FileTests.cpp NamTests.cpp USES formats PRIVATE tactus_dep_json)
+tactus_add_test(formats SOURCES AmpJsonTests.cpp FactoryTests.cpp FileTests.cpp NamTests.cpp USES formats PRIVATE tactus_dep_json)

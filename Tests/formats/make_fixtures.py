@@ -119,7 +119,9 @@ def extended_wavenet() -> None:
     array |= {"layer1x1": {"active": True, "groups": 2}, "head1x1": {"active": True, "out_channels": 6, "groups": 2}}
     array |= {"head": {"out_channels": 2, "kernel_size": 2, "bias": True, "head_dilation": 2}}
     head = {"channels": 3, "out_channels": 1, "kernel_sizes": [2, 1], "activation": "Softsign"}
-    write("extended.nam", nam.file("WaveNet", layers=[array], head=head, condition_dsp=condition_dsp), reference(output))
+    write(
+        "extended.nam", nam.file("WaveNet", layers=[array], head=head, condition_dsp=condition_dsp), reference(output)
+    )
 
 
 def slimmable_wavenet() -> None:
