@@ -16,7 +16,10 @@ std::vector<float> resampled(std::span<const float> taps, int fromRate, int toRa
 /// By what factor `taps` raise the RMS level of pink noise between 40 Hz and 16 kHz.
 double pinkNoiseGain(std::span<const float> taps, double sampleRate);
 
-/// A convolution of one channel with `taps`, newest first, with no latency.
-std::shared_ptr<const runtime::Plan> planOf(std::span<const float> taps);
+/// The most taps in one plan, which keeps it within a model's limits.
+inline constexpr int segmentTaps = 1 << 17;
+
+/// Convolutions of one channel, with no latency, with the first `segmentTaps` of `taps`, with the next, and so on.
+std::vector<std::shared_ptr<const runtime::Plan>> plansOf(std::span<const float> taps);
 
 } // namespace tactus::impulse

@@ -4,6 +4,7 @@
 #include "stream/Engine.h"
 #include "stream/Handover.h"
 #include "stream/Rates.h"
+#include "stream/Routing.h"
 
 #include <stdexcept>
 
@@ -43,29 +44,43 @@ ImpulseResponse Cabinet::checked(ImpulseResponse response) {
 }
 
 Cabinet::Cabinet(const ImpulseResponse& response, const HostFormat& format)
-    : warmUp(dsp::samplesIn(std::min(secondsOf(response), longestWarmUpSeconds), format.sampleRate)) {
+    : scratch(2, maxChunkSamples),
+      warmUp(dsp::samplesIn(std::min(secondsOf(response), longestWarmUpSeconds), format.sampleRate)) {
     if (response.channels.empty())
         return;
     const int fileRate = static_cast<int>(response.sampleRate), hostRate = wholeRate(format.sampleRate, "the audio's");
-    std::vector<std::shared_ptr<const runtime::Plan>> plans;
+    std::vector<std::vector<std::shared_ptr<const runtime::Plan>>> plans;
     for (size_t channel = 0; channel < static_cast<size_t>(format.outputChannels); ++channel) {
         if (channel < response.channels.size())
-            plans.push_back(impulse::planOf(impulse::resampled(response.channels[channel], fileRate, hostRate)));
-        players.emplace_back(plans[channel % plans.size()], 1, std::span<const float>());
+            plans.push_back(impulse::plansOf(impulse::resampled(response.channels[channel], fileRate, hostRate)));
+        std::vector<Segment>& segments = channels.emplace_back();
+        for (const auto& plan : plans[channel % plans.size()])
+            segments.push_back({{segments.empty() ? 0 : impulse::segmentTaps, maxChunkSamples}, {plan, 1, {}}});
     }
 }
 
 void Cabinet::process(const dsp::Block& block, int samples) noexcept {
-    float* const* channel = block.data();
-    for (runtime::Player& player : players) {
-        player.process(channel, channel, samples);
-        ++channel;
+    float *const input = scratch[0], *const part = scratch[1];
+    for (int channel = 0; channel < std::ssize(channels); ++channel) {
+        float* sum = block[channel];
+        std::copy_n(sum, samples, input);
+        std::fill_n(sum, samples, 0.0f);
+        for (Segment& segment : channels[channel]) {
+            segment.delay.process(input, input, samples);
+            segment.player.process(&input, &part, samples);
+            for (int i = 0; i < samples; ++i)
+                sum[i] += part[i];
+        }
     }
 }
 
 void Cabinet::reset() noexcept {
-    for (runtime::Player& player : players)
-        player.reset();
+    for (std::vector<Segment>& segments : channels) {
+        for (Segment& segment : segments) {
+            segment.delay.reset();
+            segment.player.reset();
+        }
+    }
 }
 
 } // namespace tactus::stream

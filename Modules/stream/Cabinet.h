@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dsp/Block.h"
+#include "dsp/Delay.h"
 #include "runtime/Player.h"
 #include "stream/ResampledPlayer.h"
 
@@ -18,15 +19,21 @@ public:
     /// `response` has been checked.
     Cabinet(const ImpulseResponse& response, const HostFormat& format);
 
-    bool empty() const noexcept { return players.empty(); }
+    bool empty() const noexcept { return channels.empty(); }
     int warmUpSamples() const noexcept { return warmUp; }
 
-    /// In place.
+    /// In place, up to `maxChunkSamples`.
     void process(const dsp::Block& block, int samples) noexcept;
     void reset() noexcept;
 
 private:
-    std::vector<runtime::Player> players; ///< one for each output
+    struct Segment {
+        dsp::Delay delay; ///< from the segment before
+        runtime::Player player;
+    };
+
+    std::vector<std::vector<Segment>> channels;
+    dsp::Block scratch;
     int warmUp = 0;
 };
 

@@ -48,8 +48,9 @@ struct Meters {
 /// with the dry path and bypass delayed by the same latency that the host is told.
 ///
 /// A stream starts at `prepare` or `reset`. Whatever is set before its first sample holds from that sample;
-/// later changes are smoothed or crossfaded. Set knobs before `prepare` or `setModel` where you can, so that
-/// the model is settled with them. The output does not depend on how the input is cut into blocks.
+/// later changes are smoothed or crossfaded. Set knobs before `prepare` or `setModel` where you can: an amp
+/// capture is settled with them, and in real time it can only glide to others. The output does not depend on how the
+/// input is cut into blocks.
 class Engine {
 public:
     Engine();

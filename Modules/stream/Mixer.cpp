@@ -37,7 +37,7 @@ void Mixer::takeChanges(bool offline) noexcept {
     if (!std::exchange(hasStarted, true) || bounceBegins) {
         voices.takeNewest();
         cabinets.takeNewest();
-        followControls(Change::Jump);
+        followControls(Change::Jump, !offline && voices.current().thumpsOnKnobJump() ? Change::Glide : Change::Jump);
         return;
     }
     cabinets.takeOffer();
@@ -46,14 +46,14 @@ void Mixer::takeChanges(bool offline) noexcept {
         voices.incoming()->followLevels(controls, Change::Jump);
     }
     if (controls.revision() != followedRevision)
-        followControls(Change::Glide);
+        followControls(Change::Glide, Change::Glide);
 }
 
-void Mixer::followControls(Change change) noexcept {
+void Mixer::followControls(Change change, Change knobChange) noexcept {
     followedRevision = controls.revision();
     // The knobs belong to the newest model; on one that is leaving they may mean something else.
     Voice* incoming = voices.incoming();
-    (incoming != nullptr ? *incoming : voices.current()).followKnobs(controls, change);
+    (incoming != nullptr ? *incoming : voices.current()).followKnobs(controls, knobChange);
     if (incoming != nullptr)
         incoming->followLevels(controls, change);
     voices.current().followLevels(controls, change);

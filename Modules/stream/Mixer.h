@@ -26,7 +26,7 @@ public:
 
 private:
     void takeChanges(bool offline) noexcept;
-    void followControls(Change change) noexcept;
+    void followControls(Change change, Change knobChange) noexcept;
     void takeInput(const float* const* input, int offset, int samples) noexcept;
     bool playVoices(int samples, Callback callback) noexcept;
     void playChain(const Voice& voice, int samples) noexcept;

@@ -39,7 +39,7 @@ Voice::Voice(PlayableModel playable, GlidingPlayer settled, std::vector<float> k
 
 bool Voice::settledFor(const Controls& controls) noexcept {
     controls.readKnobs(model.knobs, knobValues);
-    return knobValues == settledKnobs;
+    return knobValues == settledKnobs && !playedThroughReset;
 }
 
 void Voice::followKnobs(const Controls& controls, Change change) noexcept {
@@ -122,13 +122,17 @@ void Voice::bridgeGap(bool played, int samples) noexcept {
 }
 
 void Voice::reset() noexcept {
+    for (Channel& channel : channels)
+        channel.delay.reset();
+    playedThroughReset = thumpsOnKnobJump() && knobValues != settledKnobs;
+    if (playedThroughReset)
+        return;
     if (workerThread)
         workerThread->reset();
     else
         player.reset();
     fallback = dsp::Ramp(0);
     for (int index = 0; index < wet.channels(); ++index) {
-        channels[index].delay.reset();
         channels[index].dcFilter.reset();
         channels[index].lastFromWorker = player.restingLevel(index);
     }

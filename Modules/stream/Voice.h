@@ -22,8 +22,10 @@ public:
           const Latency& latency);
 
     int warmUpSamples() const noexcept { return warmUp; }
-    /// Whether the knobs are still where the model was settled.
+    /// Before a stream's first sample: whether the model is in the state that settling it with these knobs gives.
     bool settledFor(const Controls& controls) noexcept;
+    /// An amp capture's offset depends on its knobs, so a jump away from where it was settled would thump.
+    bool thumpsOnKnobJump() const noexcept { return model.ampCapture && !raw; }
     float inputGain() const noexcept { return drive.target(); }
     Worker* worker() const noexcept { return workerThread.get(); }
 
@@ -37,6 +39,7 @@ public:
     void processDirectly(const float* const* input, float* const* output, int samples) noexcept {
         player.process(input, output, samples);
     }
+    /// An amp capture whose knobs have moved plays on instead, since its first state is no longer its rest.
     void reset() noexcept;
 
     dsp::Block wet, dry; ///< one channel for each output
@@ -57,6 +60,7 @@ private:
     const std::vector<float> settledKnobs;
     std::vector<float> knobValues;
     int warmUp = 0;
+    bool playedThroughReset = false;
 
     GlidingPlayer player;
     std::unique_ptr<Worker> workerThread;

@@ -121,7 +121,7 @@ Worker::Outcome Worker::process(const float* const* input, float* const* output,
 
     if (holdsClaim && restartWanted) {
         restart();
-        unsentMove = Change::Jump;
+        unsentMove = unsentMove.value_or(Change::Glide); // in place of those that it cleared
     }
     if (holdsClaim && worksHere)
         drain();

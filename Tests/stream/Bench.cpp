@@ -44,10 +44,11 @@ void measureOverhead(const stream::PlayableModel& model) {
         stream::Engine engine;
         double best = 1e9;
     };
-    std::array<Case, 4> cases{{{"raw, at the model's rate", modelRate, true},
+    std::array<Case, 5> cases{{{"raw, at the model's rate", modelRate, true},
                                {"default chain, 48 kHz", 48'000, false},
                                {"raw, 44.1 kHz", 44'100, true},
-                               {"default chain, 44.1 kHz", 44'100, false}}};
+                               {"default chain, 44.1 kHz", 44'100, false},
+                               {"default chain, 192 kHz", 192'000, false}}};
     for (Case& each : cases) {
         each.engine.setWorkerMode(stream::WorkerMode::Off);
         each.engine.setModel(model);
@@ -71,8 +72,8 @@ void measureOverhead(const stream::PlayableModel& model) {
     std::printf("%-26s %8.2f ns a sample\n", "the model alone", alone);
     for (const Case& each : cases) {
         const double modelShare = alone * model.sampleRate.value_or(each.rate) / each.rate;
-        std::printf("%-26s %8.2f ns a sample: %+.2f ns, %+.1f%% on the model's share\n", each.name, each.best,
-                    each.best - modelShare, 100 * (each.best / modelShare - 1));
+        std::printf("%-26s %8.2f ns a sample, %+6.1f%%; outside the model %.2f ns\n", each.name, each.best,
+                    100 * (each.best / alone - 1), each.best - modelShare);
     }
 }
 

@@ -160,6 +160,14 @@ TEST_CASE("The impulse response is convolved with no latency") {
     CHECK(gainDbOf(rig) == Approx(0).margin(0.001));
 }
 
+TEST_CASE("The longest impulse response plays to its end") {
+    constexpr int rate = 32'000, samples = static_cast<int>(stream::Engine::maxImpulseSeconds * rate);
+    const Signal taps = noise(samples, 1, 0.001f);
+    Rig rig({}, {.rate = rate, .block = 4096});
+    rig.engine.setImpulseResponse({{taps}, rate});
+    CHECK(distance(rig.play(impulseAt(0, samples + 100)), taps + Signal(100)) < 1e-8);
+}
+
 TEST_CASE("A loud impulse response is turned down to unity") {
     Rig rig(models::wire());
     rig.engine.setImpulseResponse({{{0, 30}}, 48'000});

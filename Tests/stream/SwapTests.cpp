@@ -69,6 +69,22 @@ TEST_CASE("Loading an amp capture in silence makes no sound") {
     }
 }
 
+TEST_CASE("A reset in silence makes no sound after an amp capture's knob has moved") {
+    Rig rig(models::recurrentAmp(), {.block = 512, .worker = GENERATE(WorkerMode::Off, WorkerMode::On)});
+    rig.engine.set(Parameter::Knob1, 1);
+    const Signal move = rig.play(Signal(30'000));
+    CHECK(peakOf(move) > 0.01);
+    CHECK(steepestStep(move) < 0.05 * peakOf(move));
+    rig.engine.reset();
+    CHECK(peakOf(rig.play(Signal(2000))) < 1e-6);
+
+    // A bounce still starts from rest, even with the knob back where the model was settled.
+    rig.engine.reset();
+    rig.engine.set(Parameter::Knob1, 0.5f);
+    rig.pace = Pace::Offline;
+    CHECK(peakOf(rig.play(Signal(2000))) < 1e-6);
+}
+
 TEST_CASE("Of several swaps in a row, the last one wins") {
     Rig rig(models::wire());
     Signal output = rig.playSine(100, 0.01);
