@@ -20,7 +20,7 @@ void foldEarlyTaps(std::span<const float> early, std::span<float> taps, double b
     const Eigen::Index lead = std::ssize(early), count = std::min<Eigen::Index>(std::ssize(taps), 256);
     // The error's weight is 1 in the band, plus a triangle that favours its low end, where the music is.
     std::vector<double> correlation;
-    for (double lag = 0; lag < static_cast<double>(lead + count); ++lag) {
+    for (int lag = 0; lag < lead + count; ++lag) {
         const auto sinc = [&](double width) {
             const double angle = std::numbers::pi * width * lag;
             return lag == 0 ? 1 : std::sin(angle) / angle;

@@ -189,8 +189,8 @@ TEST_CASE("An impulse response keeps its tone and gain when the rate changes") {
                   (hertz <= 8000 ? 0.005 : 0.02));
         }
         CAPTURE(fileRate, rate);
-        for (double frequency = 0.41 * std::min(1.0, fileRate / rate); frequency < 0.5; frequency += 0.01) // NOLINT
-            CHECK(std::abs(responseOf(taps, frequency)) < 1.5);
+        for (int percent = static_cast<int>(41 * std::min(1.0, fileRate / rate)); percent < 50; ++percent)
+            CHECK(std::abs(responseOf(taps, percent / 100.0)) < 1.5);
     }
 }
 

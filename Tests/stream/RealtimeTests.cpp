@@ -75,13 +75,14 @@ TEST_CASE("Processing never allocates, frees or locks") {
             rig.block = block;
             rig.play(input);
             CHECK(trap::takeCount() == 0);
-            CHECK(countIn([&] {
-                      for (int move = 0; move < 10; ++move)
-                          automate(rig.engine, random);
-                      rig.engine.setKnobPosition(0, block / 3000.0);
-                      if (block == 256)
-                          rig.engine.reset();
-                  }) == 0);
+            const int calls = countIn([&] {
+                for (int move = 0; move < 10; ++move)
+                    automate(rig.engine, random);
+                rig.engine.setKnobPosition(0, block / 3000.0);
+                if (block == 256)
+                    rig.engine.reset();
+            });
+            CHECK(calls == 0);
         }
         rig.play(input);
     }
