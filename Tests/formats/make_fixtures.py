@@ -84,8 +84,8 @@ def extended_wavenet() -> None:
     condition_dsp = inner.file("ConvNet", channels=2, dilations=[1], batchnorm=False, activation="ReLU", out_channels=2)
 
     nam, skips, slopes = Nam(), torch.zeros(1), torch.tensor([0.125, 0.5])
-    sites = ("conv_pre", "conv_post", "input_mixin_pre", "input_mixin_post")
-    sites += ("activation_pre", "activation_post", "layer1x1_post", "head1x1_post")
+    sites = ["conv_pre", "conv_post", "input_mixin_pre", "input_mixin_post"]
+    sites += ["activation_pre", "activation_post", "layer1x1_post", "head1x1_post"]
     films = {f"{site}_film": {"shift": i % 3 > 0, "groups": 1 + i % 2} for i, site in enumerate(sites)}
     x = nam.conv(AUDIO, 4, bias=False)
     for taps, dilation, blended in ((2, 3, True), (3, 1, False)):
@@ -138,7 +138,7 @@ def slimmable_wavenet() -> None:
             x, skips = x + causal(z, mix[:n, :n], mix_bias[:n]), skips + z
         return causal(skips, head[:, :n], None) * scale
 
-    array = {"input_size": 1, "condition_size": 1, "channels": 4, "head_size": 1, "head_bias": False}
+    array: Json = {"input_size": 1, "condition_size": 1, "channels": 4, "head_size": 1, "head_bias": False}
     array |= {"kernel_size": 2, "dilations": [2, 2]}
     slimmable = {"method": "slice_channels_uniform", "kwargs": {"allowed_channels": [1, 3, 4]}}
     references = (reference(play(n), size=size) for size, n in ((0, 1), (0.33, 1), (0.34, 3), (1, 4)))
@@ -192,8 +192,8 @@ def recurrent_layers() -> None:
     to_input, to_hidden, input_bias, hidden_bias = lstm.all_weights[0]
     layers = [layer("lstm", x, to_input.T, to_hidden.T, input_bias + hidden_bias, activation="tanh")]
     x = gru(x)[0]
-    to_input, to_hidden, *biases = (tensor[[3, 4, 5, 0, 1, 2, 6, 7, 8]] for tensor in gru.all_weights[0])
-    layers.append(layer("gru", x, to_input.T, to_hidden.T, torch.stack(biases), activation="tanh"))
+    from_input, from_hidden, *biases = (tensor[[3, 4, 5, 0, 1, 2, 6, 7, 8]] for tensor in gru.all_weights[0])
+    layers.append(layer("gru", x, from_input.T, from_hidden.T, torch.stack(biases), activation="tanh"))
     x = dense(x)
     layers.append(layer("dense", x, dense.weight.T, dense.bias, activation=""))
     file = {"in_shape": [None, None, 3], "in_skip": 1, "in_gain": -6, "out_gain": 3, "layers": layers}
