@@ -18,18 +18,21 @@ public:
     using RandomBuilder::RandomBuilder;
 
     RandomNetwork make() && {
+        large = oneIn(12);
         const Wire source = audio(among({1, 1, 2}));
         if (oneIn(3))
             knobs = input(Type::Float, {1, between(1, 3)});
         streams.push_back(insertAxis(source, 0));
-        for (int count = between(1, among({2, 6, 14})); count > 0; --count) {
+        for (int count = between(1, large ? 4 : among({2, 6, 14})); count > 0; --count) {
             setOrigin({std::to_string(streams.size()), "step"});
             const Wire x = step(oneIn(5) ? anyStream() : streams.back());
-            streams.push_back(frameSize(x) > 72 ? resized(x, width()) : x);
+            streams.push_back(frameSize(x) > (large ? 600 : 72) ? resized(x, width()) : x);
         }
         setOrigin({"output", "step"});
         const Wire last = oneIn(3) ? join(streams.back()) : streams.back();
         const Wire output = arranged(oneIn(3) ? atRateOf(last, source) : alignedWith(last, source), {between(1, 2)}, 1);
+        if (oneIn(20))
+            result.network.alignment = between(0, 20);
         result.network.knobs.resize(knobs ? size(*knobs, 1).value() : 0);
         result.network.graph = std::move(*this).finish({output});
         return std::move(result);
@@ -38,13 +41,19 @@ public:
 private:
     Wire step(Wire x) {
         using G = Generator;
-        const auto layer = among({&G::convolve,      &G::convolve,   &G::convolve,   &G::convolveTransposed,
-                                  &G::residualLayer, &G::longFilter, &G::pool,       &G::padded,
-                                  &G::withConstants, &G::sliced,     &G::split,      &G::merged,
-                                  &G::spectral,      &G::shuffled,   &G::multiplied, &G::reduced,
-                                  &G::indexed,       &G::recur,      &G::scanned,    &G::activated,
-                                  &G::activated,     &G::modulated,  &G::join,       &G::join,
-                                  &G::join});
+        const auto layer = among({&G::convolve,       &G::convolve,
+                                  &G::convolve,       &G::convolveTransposed,
+                                  &G::residualLayers, &G::residualLayers,
+                                  &G::longFilter,     &G::pool,
+                                  &G::padded,         &G::withConstants,
+                                  &G::sliced,         &G::split,
+                                  &G::merged,         &G::spectral,
+                                  &G::shuffled,       &G::multiplied,
+                                  &G::reduced,        &G::indexed,
+                                  &G::recur,          &G::scanned,
+                                  &G::activated,      &G::activated,
+                                  &G::modulated,      &G::join,
+                                  &G::join,           &G::join});
         return (this->*layer)(x);
     }
 
@@ -52,7 +61,7 @@ private:
     int time(Wire x) const { return timeAxis(shape(x)); }
     Dim length(Wire x) const { return size(x, time(x)); }
     int64_t frameSize(Wire x) const { return elementCount(frameShape(x)); }
-    int width() { return oneIn(8) ? between(7, 40) : between(1, 6); }
+    int width() { return large ? between(8, 80) : oneIn(6) ? between(7, 33) : between(1, 6); }
     int anyAxis(Wire x) { return oneIn(2) ? time(x) : between(0, rank(x) - 1); }
     int frameAxis(Wire x) { return (time(x) + between(1, rank(x) - 1)) % rank(x); }
     Wire squashed(Wire x) { return elementwise(Tanh, {x}); }
@@ -72,6 +81,9 @@ private:
 
     // Strides that keep the period short and the rate low.
     int downFactor(Wire x) { return length(x).period() > 6 ? 1 : among({1, 1, 2, 2, 3, 4}); }
+    int timeStride(Wire x) {
+        return large && length(x).period() == 1 && oneIn(2) ? among({16, 48, 100, 256}) : downFactor(x);
+    }
     int upFactor(Wire x) { return length(x).growthPerPeriod() > 2 ? 1 : among({1, 2, 2, 3, 4}); }
 
     /// With frames of `frame`, and time at `axis`.
@@ -97,7 +109,7 @@ private:
     Wire asImage(Wire x) {
         if (oneIn(2))
             return arranged(x, {1, frameSize(x)}, 2);
-        const int64_t outer = between(1, 2), middle = between(1, 4), inner = between(1, 7);
+        const int64_t outer = between(1, 2), middle = between(1, large ? 16 : 4), inner = between(1, large ? 35 : 7);
         switch (between(0, 3)) {
         case 0:
             return arranged(x, {middle, inner}, 0);
@@ -138,7 +150,10 @@ private:
             op.strides.push_back(downFactor(x));
             x = paddedFor(x, axis, (taps - 1) * dilation);
         }
-        return biased(conv(x, weights(kernel, elementCount(kernel) / kernel[0]), op));
+        Wire filter = weights(kernel, elementCount(kernel) / kernel[0]);
+        if (knobs && oneIn(6))
+            filter = mul(filter, squashed(fromKnobs(kernel.back())));
+        return biased(conv(x, filter, op));
     }
 
     Wire convolveTransposed(Wire x) {
@@ -157,17 +172,27 @@ private:
         return biased(pad(x, time(x), -cropped, among({0, -cropped, between(-3, 2)})));
     }
 
-    /// A WaveNet layer, whose operators fuse.
-    Wire residualLayer(Wire x) {
-        const int64_t channels = frameSize(x), inner = width(), taps = between(1, 4), dilation = among({1, 2, 5, 32});
-        const bool gated = oneIn(2);
-        x = arranged(x, {1, channels}, 2);
-        const Wire kernel = weights({gated ? 2 * inner : inner, channels, taps}, channels * taps);
-        Wire z = biased(conv(pad(x, 2, (taps - 1) * dilation, 0), kernel, {{}, {dilation}}));
-        z = gated ? mul(squashed(slice(z, 1, 0, inner)), elementwise(Sigmoid, {slice(z, 1, inner, inner)}))
-                  : activated(z);
-        streams.push_back(z);
-        return add(x, biased(conv(z, weights({channels, inner, 1}, inner))));
+    /// WaveNet layers, whose operators fuse. Their inner signals may be read again by later steps.
+    Wire residualLayers(Wire x) {
+        const int64_t channels = width(), inner = oneIn(2) ? channels : width();
+        const Wire condition = arranged(x, {1, 1}, 2);
+        auto mix = [&](Wire from, int64_t to) {
+            return conv(from, weights({to, size(from, 1).value(), 1}, 2 * size(from, 1).value()));
+        };
+        x = oneIn(2) ? mix(condition, channels) : arranged(x, {1, channels}, 2);
+        std::optional<Wire> skips;
+        for (int count = between(1, 3); count > 0; --count) {
+            const int64_t taps = between(1, 6), dilation = among({1, 2, 5, 32}), both = inner * among({1, 1, 2});
+            const Wire kernel = weights({both, channels, taps}, channels * taps);
+            Wire z = biased(conv(pad(x, 2, (taps - 1) * dilation, 0), kernel, {{}, {dilation}}));
+            z = oneIn(3) ? z : add(z, mix(condition, both));
+            z = both == inner ? activated(z)
+                              : mul(squashed(slice(z, 1, 0, inner)), elementwise(Sigmoid, {slice(z, 1, inner, inner)}));
+            skips = skips ? add(*skips, z) : z;
+            x = add(x, biased(mix(z, channels)));
+            streams.push_back(among({x, z, *skips}));
+        }
+        return oneIn(2) ? x : mix(*skips, between(1, 2));
     }
 
     Wire longFilter(Wire x) {
@@ -208,7 +233,7 @@ private:
 
     Wire split(Wire x) {
         Shape to = shape(x);
-        const int axis = time(x), count = downFactor(x);
+        const int axis = time(x), count = timeStride(x);
         to[axis] = floorDivide(to[axis], count);
         to.insert(to.begin() + axis + 1, count);
         return dense(reshape(x, to), width());
@@ -222,9 +247,10 @@ private:
     }
 
     Wire spectral(Wire x) {
-        const int points = among({2, 4, 6, 7, 8, 16, 32}), hop = downFactor(x);
+        const int hop = timeStride(x), points = hop > 4 ? hop * among({1, 2, 4}) : among({2, 4, 6, 7, 8, 16, 32});
         if (oneIn(3))
-            return mul(dft(arranged(x, {points, between(1, 2)}, 0), {points, oneIn(2), false}), scalar(0.25));
+            return mul(dft(arranged(x, {points, between(1, 2)}, 0), {points, oneIn(2), false}),
+                       scalar(1 / std::sqrt(points)));
         x = window(paddedFor(arranged(x, {1}, 1), 1, points - 1), {1, points, hop, 1});
         x = dft(insertAxis(mul(x, weights({points}, points)), 3), {points, false, true});
         x = dft(mul(x, elementwise(Sigmoid, {biased(x, 2)})), {points, true, true});
@@ -274,19 +300,25 @@ private:
                         : scatter(x, constant(indices), squashed(picked), {axis, among({Cast, Add, Mul, Min, Max})});
     }
 
-    /// Along time, or along another axis in either direction.
+    /// Stacked layers along time, or one along another axis in either direction.
     Wire recur(Wire x) {
         const Cell cell = among({Cell::Lstm, Cell::Gru});
         const bool alongTime = !oneIn(3);
-        const int64_t units = width(), gates = units * (cell == Cell::Lstm ? 4 : 3), inputs = between(1, 4);
-        x = arranged(x, {alongTime ? among({1, 1, 2, 5}) : between(1, 4), inputs}, alongTime ? 0 : 1);
-        x = biased(matMul(x, weights({inputs, gates}, inputs)), 2);
-        if (knobs)
-            x = add(x, fromKnobs(gates));
-        const std::vector<Wire> outputs =
-            recurrent({cell, !alongTime && oneIn(2)},
-                      {x, weights({gates, units}, 2 * units), weights({units}), weights({units})});
-        return outputs[alongTime ? 0 : between(0, std::ssize(outputs) - 1)];
+        const int64_t units = width(), gates = units * (cell == Cell::Lstm ? 4 : 3);
+        x = arranged(x, {alongTime ? among({1, 1, 1, 2, 5}) : between(1, 4), among({1, between(1, 9)})},
+                     alongTime ? 0 : 1);
+        for (int count = alongTime ? between(1, 3) : 1; count > 0; --count) {
+            const int64_t inputs = size(x, 2).value();
+            x = biased(matMul(x, weights({inputs, gates}, inputs)), 2);
+            if (knobs && oneIn(2))
+                x = add(x, fromKnobs(gates));
+            const std::vector<Wire> outputs =
+                recurrent({cell, !alongTime && oneIn(2)},
+                          {x, weights({gates, units}, 2 * units), weights({units}), weights({units})});
+            x = outputs[alongTime ? 0 : between(0, std::ssize(outputs) - 1)];
+            streams.push_back(x);
+        }
+        return x;
     }
 
     /// A plain recurrent cell, which may hold a bounded loop.
@@ -372,6 +404,7 @@ private:
     RandomNetwork result;
     std::vector<Wire> streams;
     std::optional<Wire> knobs;
+    bool large = false; ///< few steps, but wide layers, and strides longer than a pulse
 };
 
 } // namespace

@@ -64,6 +64,9 @@ public:
         play(other, input, cut, samples, 50, random, resumed);
         requireIdentical(resumed, streamed, "a checkpoint at sample " + std::to_string(cut));
 
+        if (!knobs.empty() && !facts.recurrent)
+            requireKnobsTakeOver(streamed);
+
         Checked checked{facts, facts.latencySamples == 0 || hasOutputThatNeedsAllLatency()};
         player.reset();
         for (const int64_t length : {samples, int64_t{0}, int64_t{random.between(1, 30)}})
@@ -178,6 +181,17 @@ private:
         return false;
     }
 
+    /// Once the histories have turned over, no trace is left of the knobs that a stream started with.
+    void requireKnobsTakeOver(const Channels& streamed) {
+        Player player(plan, copies, noise(1, facts.knobCount, random)[0]);
+        Channels turned;
+        play(player, input, 0, 30, 30, random, turned);
+        player.setKnobs(knobs);
+        play(player, input, 30, samples, 100, random, turned);
+        if (!std::equal(turned.back().end() - 20, turned.back().end(), streamed.back().end() - 20))
+            throw Fault("the knobs that the stream started with still sound");
+    }
+
     /// Primes the output with one sample less. If nothing ran short, the output would be the same, one sample earlier.
     void requireUnderflow(Channels streamed) {
         --std::const_pointer_cast<runtime::Plan>(plan)->facts.latencySamples;
@@ -227,6 +241,8 @@ void play(Player& player, const Channels& input, int64_t begin, int64_t end, int
             from[i] = input[i].data() + begin;
         for (size_t i = 0; i < to.size(); ++i)
             to[i] = output[i].data() + begin;
+        for (size_t i = 0; from.size() == to.size() && count % 2 == 1 && i < to.size(); ++i) // in place
+            from[i] = std::copy_n(from[i], count, to[i]) - count;
         player.process(from.data(), to.data(), count);
         begin += count;
     }

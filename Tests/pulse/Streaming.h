@@ -24,7 +24,7 @@ struct Checked {
 
 /// Throws Fault unless, with poisoned scratch and an instruction set chosen by `seed`:
 /// - the stream equals the offline output, late by the reported latency, and bit for bit at any block sizes;
-/// - a restored checkpoint and a reset continue bit for bit;
+/// - a restored checkpoint and a reset continue bit for bit, and moved knobs take over;
 /// - `finish` gives the offline ending, for long, short and empty input;
 /// - one sample less latency underflows.
 Checked checkStreaming(const graph::Network& network, uint64_t seed = 0);
