@@ -18,6 +18,15 @@ void requireShapeWithinLimits(const Shape& shape) {
     requireWithinLimits(frame);
 }
 
+/// A fast Fourier transform spends this many operations on each value.
+int64_t sumOfPrimeFactors(int64_t number) {
+    int64_t sum = 0;
+    for (int64_t factor = 2; factor * factor <= number; ++factor)
+        for (; number % factor == 0; number /= factor)
+            sum += factor;
+    return sum + number;
+}
+
 double bodyWork(const Graph& body) {
     double work = 1;
     for (const Node& node : body.nodes)
@@ -48,7 +57,7 @@ double workOf(const Graph& graph, const Node& node, int64_t length) {
     if (std::holds_alternative<Recurrent>(node.op))
         return outputs * size(in[1], 0);
     if (const auto* dft = std::get_if<Dft>(&node.op))
-        return outputs * static_cast<double>(dft->size);
+        return outputs * static_cast<double>(sumOfPrimeFactors(dft->size));
     return std::max(outputs, std::holds_alternative<Reduce>(node.op) ? count(in[0]) : 1.0);
 }
 
@@ -103,6 +112,10 @@ std::vector<Wire> Builder::foldLastNode() {
     if (spent->foldingWork > static_cast<double>(limits::foldingWork))
         throw ModelError("computing the constants takes more than the limit of " + std::to_string(limits::foldingWork) +
                          " operations");
+    int64_t elements = 0;
+    for (const Wire output : node.outputs)
+        elements += elementCount(fixedExtents(built.shape(output)));
+    requireRoomFor(elements);
     std::vector<const Tensor*> inputs(node.inputs.size());
     std::ranges::transform(node.inputs, inputs.begin(), [&](Wire wire) { return constantOf(wire); });
     std::vector<Tensor> results = folder(built, node, inputs);
@@ -115,6 +128,12 @@ std::vector<Wire> Builder::foldLastNode() {
     return wires;
 }
 
+void Builder::requireRoomFor(int64_t constantElements) const {
+    if (spent->constantElements + constantElements > limits::constantElements)
+        throw ModelError("the constants hold more than the limit of " + std::to_string(limits::constantElements) +
+                         " values");
+}
+
 Wire Builder::input(Type type, Shape shape) {
     built.inputs.push_back(appendOne(Input{}, {}, type, std::move(shape)));
     return built.inputs.back();
@@ -125,10 +144,8 @@ Wire Builder::constant(Tensor tensor) {
     if (elementCount(tensor.shape) != std::ssize(tensor.data))
         throw ModelError("a tensor of shape " + text(toShape(tensor.shape)) + " holds " +
                          std::to_string(tensor.data.size()) + " values");
+    requireRoomFor(std::ssize(tensor.data));
     spent->constantElements += std::ssize(tensor.data);
-    if (spent->constantElements > limits::constantElements)
-        throw ModelError("the constants hold more than the limit of " + std::to_string(limits::constantElements) +
-                         " values");
     const auto shared = std::make_shared<const Tensor>(std::move(tensor));
     return appendOne(Constant{shared}, {}, shared->type, toShape(shared->shape));
 }

@@ -88,6 +88,7 @@ private:
     Wire appendOne(Op op, std::vector<Wire> inputs, Type type, Shape shape);
     std::vector<Wire> foldLastNode();
     Wire withRank(Wire x, int rank);
+    void requireRoomFor(int64_t constantElements) const;
     void requireAxis(Wire x, int axis) const;
     void requireBodyFits(const Graph& body, const std::vector<Fact>& inputs, size_t carriedCount) const;
 

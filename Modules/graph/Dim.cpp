@@ -85,6 +85,10 @@ int64_t Dim::at(int64_t length) const {
     return std::isnan(exact) ? 0 : static_cast<int64_t>(std::clamp(exact, -largest, largest));
 }
 
+int64_t Dim::greatest() const {
+    return -real(-offset - (table ? std::ranges::max(*table) : 0)).at(0);
+}
+
 std::string Dim::text() const {
     std::ostringstream out;
     out.imbue(std::locale::classic());

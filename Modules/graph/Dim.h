@@ -28,6 +28,9 @@ public:
     int64_t at(int64_t length) const; ///< rounded down, and saturating
     double realAt(int64_t length) const;
 
+    /// Of one that does not grow, over all lengths, rounded up.
+    int64_t greatest() const;
+
     int64_t period() const { return table ? static_cast<int64_t>(table->size()) : 1; }
     double growthPerPeriod() const { return growth; }
     std::string text() const;

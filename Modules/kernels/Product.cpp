@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tactus::kernels::HWY_NAMESPACE {
 namespace {
 
-constexpr int mostRows = accumulators >= 24 ? 8 : 6;
+constexpr int mostRows = std::min(8, tileRegisters / 2 - 1);
 constexpr int mostVectors = 4;
 
 /// `Rows` by `Vectors` sums of one panel, from `position` on.
@@ -187,10 +187,10 @@ HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Cont
     const Context context = shared;
     const int end = product.positions.in(context);
     if constexpr (mode == Lanes::Positions)
-        coverLanes<Size, std::min(mostVectors, accumulators / Size)>(product, panel, context, 0, end);
+        coverLanes<Size, std::min(mostVectors, tileRegisters / (Size + 1))>(product, panel, context, 0, end);
     else
-        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, accumulators / Size), Size>(product, panel, context,
-                                                                                              0, end);
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, tileRegisters / Size - 1), Size>(product, panel,
+                                                                                                   context, 0, end);
 }
 
 template <Lanes mode, int... Indices>

@@ -20,141 +20,171 @@ struct Row {
     float *output, *state;
 };
 
-template <bool lstm, bool stacked, int Rows>
-class Stepper {
-public:
-    static constexpr int sumCount = lstm || stacked ? 4 : 3;
+template <bool lstm, bool stacked>
+constexpr int sumCount = lstm || stacked ? 4 : 3;
 
-    static HWY_INLINE void run(const Recurrence& task, const Row (&rows)[Rows], int steps) {
-        const int lag = stacked ? task.layers - 1 : 0, units = task.layers * task.unitsPerLayer;
-        ptrdiff_t last = 0, next = 2 * task.stateStride;
-        for (int step = 0; step < steps + lag; ++step, std::swap(last, next)) {
-            int unit = 0;
-            for (const Recurrence::Block& block : task.blocks) {
-                Stepper stepper;
-                stepper.start(task, rows, block, stacked ? std::min(step, steps - 1) : step, unit);
-                if (block.paired)
-                    stepper.accumulatePairs(rows, block, last);
-                else
-                    accumulate<sumCount>(stepper.sums, rows, block, last);
-                TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-                    float* state = rows[r].state + unit;
-                    Vec h = load(state + last), c = load(state + task.stateStride);
-                    stepper.update(r, h, c);
-                    if (stacked && HWY_UNLIKELY(step < lag || step >= steps)) {
-                        const auto moves = movingUnits(task, step, steps, unit);
-                        h = hn::IfThenElse(moves, h, load(state + last));
-                        c = hn::IfThenElse(moves, c, load(state + task.stateStride));
-                    }
-                    store(h, state + next);
-                    if (lstm)
-                        store(c, state + task.stateStride);
-                    if (step >= lag)
-                        store(h, rows[r].output + ptrdiff_t{step - lag} * task.output.rowStride + unit, units - unit);
-                }
-                unit += lanes;
-            }
-        }
-        if (last != 0)
-            for (const Row& row : rows)
-                for (int unit = 0; unit < units; unit += lanes)
-                    store(load(row.state + last + unit), row.state + unit);
+/// One step of a recurrence.
+struct Moment {
+    int step, steps, lag;
+    ptrdiff_t last, next; ///< where in a row's state the units' last and new values are
+};
+
+/// The sums of `Blocks` adjacent blocks for `Rows` rows, each kept in `Chains` parts so that its multiply-adds need
+/// not wait for each other.
+template <bool lstm, bool stacked, int Rows, int Blocks, int Chains>
+class Tile {
+public:
+    template <bool half = false>
+    static HWY_INLINE void run(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block* blocks,
+                               const Moment& moment) {
+        const auto firstUnit = static_cast<int>(blocks - task.blocks.data()) * lanes;
+        Tile tile;
+        tile.start(task, rows, blocks, stacked ? std::min(moment.step, moment.steps - 1) : moment.step, firstUnit);
+        if constexpr (half)
+            tile.accumulateHalves(rows, blocks, moment.last);
+        else
+            tile.template accumulate<sumCount<lstm, stacked>>(rows, blocks, moment.last);
+        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
+            tile.finish(task, rows[r], moment, firstUnit + b * lanes, tile.sums[r][b]);
     }
 
 private:
-    /// Each sum is kept in this many parts, so that its multiply-adds need not wait for each other.
-    static constexpr int chains = accumulators >= 24 ? 2 : 1;
-    using Sums = Vec[Rows][4][chains];
+    using Sums = Vec[4][Chains];
 
-    /// Layer l works on step `step - l`, and stands still while there is no such step.
-    static HWY_INLINE hn::Mask<Tag> movingUnits(const Recurrence& task, int step, int steps, int unit) {
-        const int first = (step - steps + 1) * task.unitsPerLayer - unit, end = (step + 1) * task.unitsPerLayer - unit;
-        return hn::AndNot(hn::FirstN(Tag(), std::clamp(first, 0, lanes)), hn::FirstN(Tag(), std::clamp(end, 0, lanes)));
+#define TACTUS_EACH_SUM(count)                                                                                         \
+    TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int s = 0; s < (count); ++s)                     \
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
+
+    HWY_INLINE Tile() {
+        TACTUS_EACH_SUM(4) TACTUS_UNROLL for (int chain = 0; chain < Chains; ++chain) sums[r][b][s][chain] = splat(0);
     }
 
-    HWY_INLINE void start(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block& block,
-                          ptrdiff_t step, int unit) {
-        const auto inFirstLayer = hn::FirstN(Tag(), std::clamp(task.unitsPerLayer - unit, 0, lanes));
-        const ptrdiff_t first = step * task.gates.rowStride + (unit < task.unitsPerLayer ? unit : 0);
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 4; ++s) {
-            Vec sum = load(block.startWeights + s * lanes);
-            if (lstm || s != 2) {
-                const int gateIndex = lstm ? s : std::min(s, 2);
-                const Vec input =
-                    hn::IfThenElseZero(inFirstLayer, load(rows[r].gates + first + gateIndex * task.unitsPerLayer));
-                sum = hn::MulAdd(input, splat(gateIndex == 2 ? 1.0f : 0.5f), sum);
-            }
-            TACTUS_UNROLL for (int chain = 0; chain < chains; ++chain) sums[r][s][chain] = chain == 0 ? sum : splat(0);
+    HWY_INLINE void start(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block* blocks,
+                          ptrdiff_t step, int firstUnit) {
+        TACTUS_EACH_SUM(4) {
+            const int unit = firstUnit + b * lanes, gateIndex = lstm ? s : std::min(s, 2);
+            Vec& sum = sums[r][b][s][0] = load(blocks[b].startWeights + s * lanes);
+            if ((!lstm && s == 2) || (stacked && unit >= task.unitsPerLayer))
+                continue;
+            Vec input = load(rows[r].gates + step * task.gates.rowStride + gateIndex * task.unitsPerLayer + unit);
+            if (stacked)
+                input = hn::IfThenElseZero(firstLanes(task.unitsPerLayer - unit), input);
+            sum = hn::MulAdd(input, splat(gateIndex == 2 ? 1.0f : 0.5f), sum);
         }
-        const float* weights = block.startWeights;
         TACTUS_KEEP_LOOP
         for (ptrdiff_t i = 0; i < task.signalCount; ++i)
-            addInput<4>(sums, rows, &Row::signals, step * task.signals.rowStride + i * task.signalStride,
-                        weights += 4 * lanes, 0);
+            addInput<4>(rows, &Row::signals, step * task.signals.rowStride + i * task.signalStride, blocks,
+                        &Recurrence::Block::startWeights, i + 1, 0);
     }
 
-    template <int Count, class Pointer>
-    static HWY_INLINE void addInput(Sums& to, const Row (&rows)[Rows], Pointer Row::* from, ptrdiff_t input,
-                                    const float* weights, int chain) {
-        TACTUS_UNROLL for (int s = 0; s < Count; ++s) {
-            const Vec weight = load(weights + s * lanes);
-            TACTUS_UNROLL for (int r = 0; r < Rows; ++r) to[r][s][chain] =
-                hn::MulAdd(splat((rows[r].*from)[input]), weight, to[r][s][chain]);
-        }
+    template <int Count, class Inputs>
+    HWY_INLINE void addInput(const Row (&rows)[Rows], Inputs Row::* inputs, ptrdiff_t input,
+                             const Recurrence::Block* blocks, const float* Recurrence::Block::* weights,
+                             ptrdiff_t weightRow, int chain) {
+        TACTUS_EACH_SUM(Count)
+        sums[r][b][s][chain] =
+            hn::MulAdd(splat((rows[r].*inputs)[input]), load(blocks[b].*weights + (weightRow * Count + s) * lanes),
+                       sums[r][b][s][chain]);
     }
 
     template <int Count>
-    static HWY_INLINE void accumulate(Sums& to, const Row (&rows)[Rows], const Recurrence::Block& block,
-                                      ptrdiff_t last) {
-        constexpr ptrdiff_t weightStride = Count * lanes;
-        const float* weights = block.weights;
-        ptrdiff_t input = last + block.firstInput;
-        const ptrdiff_t end = last + block.endInput;
+    HWY_INLINE void accumulate(const Row (&rows)[Rows], const Recurrence::Block* blocks, ptrdiff_t last) {
+        const ptrdiff_t first = last + blocks->firstInput, count = blocks->endInput - blocks->firstInput;
+        ptrdiff_t i = 0;
         TACTUS_KEEP_LOOP
-        for (; input + 4 <= end; input += 4, weights += 4 * weightStride) {
-            TACTUS_UNROLL for (int i = 0; i < 4; ++i)
-                addInput<Count>(to, rows, &Row::state, input + i, weights + i * weightStride, i % chains);
+        for (; i + 4 <= count; i += 4) {
+            TACTUS_UNROLL for (int j = 0; j < 4; ++j) addInput<Count>(rows, &Row::state, first + i + j, blocks,
+                                                                      &Recurrence::Block::weights, i + j, j % Chains);
         }
         TACTUS_KEEP_LOOP
-        for (; input < end; ++input, weights += weightStride)
-            addInput<Count>(to, rows, &Row::state, input, weights, 0);
+        for (; i < count; ++i)
+            addInput<Count>(rows, &Row::state, first + i, blocks, &Recurrence::Block::weights, i, 0);
     }
 
-    HWY_INLINE void accumulatePairs(const Row (&rows)[Rows], const Recurrence::Block& block, ptrdiff_t last) {
-        Sums pairs;
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 2; ++s)
-            TACTUS_UNROLL for (int chain = 0; chain < chains; ++chain) pairs[r][s][chain] = splat(0);
-        accumulate<2>(pairs, rows, block, last);
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int s = 0; s < 2; ++s) {
-            const Vec pair = chains == 1 ? pairs[r][s][0] : pairs[r][s][0] + pairs[r][s][chains - 1];
-            sums[r][2 * s][0] += pair;
-            sums[r][2 * s + 1][0] += hn::ConcatUpperUpper(Tag(), pair, pair);
+    HWY_INLINE void accumulateHalves(const Row (&rows)[Rows], const Recurrence::Block* blocks, ptrdiff_t last) {
+        Tile halves;
+        halves.template accumulate<2>(rows, blocks, last);
+        TACTUS_EACH_SUM(2) {
+            const Vec both = total(halves.sums[r][b], s);
+            sums[r][b][2 * s][0] += both;
+            sums[r][b][2 * s + 1][0] += hn::ConcatUpperUpper(Tag(), both, both);
         }
     }
 
-    HWY_INLINE Vec total(int r, int s) const {
-        return chains == 1 || s >= sumCount ? sums[r][s][0] : sums[r][s][0] + sums[r][s][chains - 1];
+#undef TACTUS_EACH_SUM
+
+    static HWY_INLINE hn::Mask<Tag> firstLanes(int count) { return hn::FirstN(Tag(), std::clamp(count, 0, lanes)); }
+
+    static HWY_INLINE Vec total(const Sums& parts, int s) {
+        return Chains == 1 || s >= sumCount<lstm, stacked> ? parts[s][0] : parts[s][0] + parts[s][Chains - 1];
     }
 
-    /// A sigmoid is (1 + tanh(x / 2)) / 2. Each factor that is ready early goes into a tanh's scale.
-    HWY_INLINE void update(int r, Vec& h, Vec& c) const {
-
-        const Vec half = splat(0.5f);
+    /// A sigmoid is (1 + tanh(x / 2)) / 2, and its sum is halved already. Each factor that is ready early goes into
+    /// a tanh's scale.
+    static HWY_INLINE void update(const Sums& parts, Vec& h, Vec& c) {
+        const Vec half = splat(0.5f), one = splat(1);
         if constexpr (lstm) {
-            const Vec halfCandidate = tanh(total(r, 2), half), input = tanh(total(r, 0));
-            const Vec kept = hn::MulAdd(c, half, tanh(total(r, 1), c * half));
+            const Vec halfCandidate = promptTanh(total(parts, 2), half), input = promptTanh(total(parts, 0), one);
+            const Vec kept = hn::MulAdd(c, half, promptTanh(total(parts, 1), half) * c);
             c = hn::MulAdd(input, halfCandidate, halfCandidate) + kept;
-            h = tanh(c, hn::MulAdd(tanh(total(r, 3)), half, half));
+            h = promptTanh(c, one) * hn::MulAdd(tanh(total(parts, 3)), half, half);
         } else {
-            const Vec halfHidden = total(r, 2) * half;
-            const Vec candidate = tanh(total(r, 1), halfHidden) + (total(r, 3) + halfHidden);
-            const Vec leaning = tanh(total(r, 0), half);
-            h = hn::MulAdd(h, half + leaning, tanh(candidate, half - leaning));
+            const Vec halfHidden = total(parts, 2) * half;
+            const Vec candidate =
+                hn::MulAdd(promptTanh(total(parts, 1), one), halfHidden, total(parts, 3) + halfHidden);
+            const Vec leaning = promptTanh(total(parts, 0), half);
+            h = hn::MulAdd(promptTanh(candidate, one), half - leaning, h * (half + leaning));
         }
     }
 
-    Sums sums;
+    static HWY_INLINE void finish(const Recurrence& task, const Row& row, const Moment& moment, int unit,
+                                  const Sums& parts) {
+        float* state = row.state + unit;
+        Vec h = load(state + moment.last), c = load(state + task.stateStride);
+        update(parts, h, c);
+        // Layer l works on step `step - l`, and stands still while there is no such step.
+        if (stacked && HWY_UNLIKELY(moment.step < moment.lag || moment.step >= moment.steps)) {
+            const auto moves = hn::AndNot(firstLanes((moment.step - moment.steps + 1) * task.unitsPerLayer - unit),
+                                          firstLanes((moment.step + 1) * task.unitsPerLayer - unit));
+            h = hn::IfThenElse(moves, h, load(state + moment.last));
+            c = hn::IfThenElse(moves, c, load(state + task.stateStride));
+        }
+        store(h, state + moment.next);
+        if (lstm)
+            store(c, state + task.stateStride);
+        if (!stacked || moment.step >= moment.lag)
+            store(h, row.output + ptrdiff_t{moment.step - moment.lag} * task.output.rowStride + unit,
+                  task.layers * task.unitsPerLayer - unit);
+    }
+
+    Sums sums[Rows][Blocks];
 };
+
+/// A block's sums are added up in the same order for one row as for two, so stereo equals two mono streams exactly.
+template <bool lstm, bool stacked, int Rows>
+HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int steps) {
+    constexpr bool roomy = tileRegisters > 16;
+    constexpr int together = roomy || Rows == 1 ? 2 : 1;
+    Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
+    for (; moment.step < steps + moment.lag; ++moment.step, std::swap(moment.last, moment.next))
+        for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;) {
+            if (block->form == Recurrence::Form::Single) {
+                Tile<lstm, stacked, Rows, 1, roomy ? 2 : 1>::run(task, rows, block++, moment);
+            } else if (block->form == Recurrence::Form::Half) {
+                Tile<lstm, stacked, Rows, 1, 2>::template run<true>(task, rows, block++, moment);
+            } else {
+                TACTUS_KEEP_LOOP
+                for (int done = 0; done < 2; done += together, block += together)
+                    Tile<lstm, stacked, Rows, together, 1>::run(task, rows, block, moment);
+            }
+        }
+    if (moment.last != 0)
+        for (const Row& row : rows) {
+            TACTUS_KEEP_LOOP
+            for (int unit = 0; unit < task.layers * task.unitsPerLayer; unit += lanes)
+                store(load(row.state + moment.last + unit), row.state + unit);
+        }
+}
 
 template <bool lstm, bool stacked>
 HWY_FLATTEN void recur(const void* arguments, const Context& context) noexcept {
@@ -170,14 +200,14 @@ HWY_FLATTEN void recur(const void* arguments, const Context& context) noexcept {
     };
     int index = 0;
     for (; index + 2 <= rows; index += 2)
-        Stepper<lstm, stacked, 2>::run(task, {rowAt(index), rowAt(index + 1)}, steps);
+        runRows<lstm, stacked, 2>(task, {rowAt(index), rowAt(index + 1)}, steps);
     if (index < rows)
-        Stepper<lstm, stacked, 1>::run(task, {rowAt(index)}, steps);
+        runRows<lstm, stacked, 1>(task, {rowAt(index)}, steps);
 }
 
 template <bool lstm, bool stacked>
 RecurrenceLayout layoutOf() {
-    return {&recur<lstm, stacked>, lanes, Stepper<lstm, stacked, 1>::sumCount};
+    return {&recur<lstm, stacked>, lanes, sumCount<lstm, stacked>};
 }
 
 } // namespace

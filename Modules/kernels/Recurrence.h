@@ -9,6 +9,11 @@ namespace tactus::kernels {
 /// LSTM or GRU layers. One step is bound by its own latency, so independent work is interleaved with it:
 /// two streams or batch rows at a time, and stacked layers one step apart as if they were one wide layer.
 struct Recurrence {
+    enum class Form {
+        Single,
+        Double, ///< the first of two blocks that read the same units, and are summed together
+        Half    ///< it fills at most half a vector, so its `weights` have four sums in two vectors
+    };
     /// One vector of units.
     struct Block {
         int32_t firstInput, endInput; ///< the units whose last values it reads
@@ -18,7 +23,7 @@ struct Recurrence {
         const float* startWeights;
         /// A row of the same kind for each unit that it reads, with `RecurrenceLayout::sums` sums.
         const float* weights;
-        bool paired; ///< it fills at most half a vector, so `weights` has four sums in two vectors
+        Form form;
     };
     struct Sequence : Operand { ///< a row is a step
         int32_t batchStride = 0;

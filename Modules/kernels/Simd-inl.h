@@ -30,8 +30,9 @@ using Tag = hn::ScalableTag<float>;
 using Vec = hn::Vec<Tag>;
 
 inline constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag()));
-/// The registers that a tile may fill with sums, leaving room for its operands.
-inline constexpr int accumulators = HWY_ARCH_X86 && lanes < 16 ? 12 : 24;
+/// The registers that a tile may fill with sums and shared operands. One more takes each broadcast, and compilers
+/// spill unless another is free.
+inline constexpr int tileRegisters = (HWY_ARCH_X86 && lanes < 16 ? 16 : 32) - 2;
 
 HWY_INLINE Vec splat(float value) {
     return hn::Set(Tag(), value);
@@ -55,10 +56,21 @@ HWY_INLINE void store(Vec value, float* to, int count) {
         store(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to)), to);
 }
 
-/// scale * tanh(x). Up to 9 it is the minimax ratio of degrees 9 and 8 (a relative error of 2.5e-8 before
-/// rounding), in factors, which keeps the chain of operations short; beyond that it is ±1. NaN stays NaN.
-/// A lower degree is not enough: an LSTM with a long memory magnifies the error of its forget gate.
-HWY_INLINE Vec tanh(Vec x, Vec scale = splat(1)) {
+/// Up to 9, tanh is the minimax ratio of degrees 9 and 8, with a relative error of 3e-8 before rounding; beyond that
+/// it is ±1. NaN stays NaN. A lower degree is not enough: an LSTM magnifies the error of its forget gate.
+HWY_INLINE Vec tanh(Vec x) {
+    x = hn::Max(splat(-9), hn::Min(splat(9), x));
+    const Vec u = x * x;
+    Vec above = u + splat(1543.21167f), below = hn::MulAdd(u, splat(58.2310219f), splat(24602.8848f));
+    above =
+        hn::MulAdd(hn::MulAdd(hn::MulAdd(above, u, splat(261750.109f)), u, splat(10019729.0f)), u, splat(74880128.0f));
+    below =
+        hn::MulAdd(hn::MulAdd(hn::MulAdd(below, u, splat(1937671.62f)), u, splat(34979760.0f)), u, splat(74880128.0f));
+    return above * x / below;
+}
+
+/// The same ratio in factors, times `scale`: five more operations, in a chain that is a third shorter.
+HWY_INLINE Vec promptTanh(Vec x, Vec scale) {
     const Vec u = x * x;
     const auto quadratic = [&](float b, float c) HWY_ATTR { return hn::MulAdd(u + splat(b), u, splat(c)); };
     const Vec odd =
@@ -71,7 +83,7 @@ HWY_INLINE Vec tanh(Vec x, Vec scale = splat(1)) {
 /// The sigmoid to an absolute error of 2e-7: right for a gate, but not for a logarithm of one.
 HWY_INLINE Vec gate(Vec x) {
     const Vec half = splat(0.5f);
-    return tanh(x * half, half) + half;
+    return hn::MulAdd(tanh(x * half), half, half);
 }
 
 HWY_INLINE Vec prelu(Vec x, Vec slope) {

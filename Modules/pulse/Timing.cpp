@@ -10,24 +10,22 @@ using namespace graph;
 
 /// Counts of a wire's frames after T samples of input.
 struct Progress {
-    Dim ready;   ///< that depend on no later sample
-    Dim touched; ///< up to the last that depends on any of those samples
+    Dim ready;             ///< that depend on no later sample
+    Dim touched;           ///< up to the last that depends on any of those samples
+    double startDelay = 0; ///< samples for which its first frames wait, if they are a reflection of later ones
 };
 
 double rateOf(const Dim& frames) {
     return frames.growthPerPeriod() / static_cast<double>(frames.period());
 }
 
-int64_t greatest(const Dim& bounded) {
-    double most = bounded.realAt(0);
-    for (int64_t length = 1; length < bounded.period(); ++length)
-        most = std::max(most, bounded.realAt(length));
-    return static_cast<int64_t>(std::ceil(most - 1e-6));
+int64_t delayOf(const Progress& progress) {
+    return (Dim::streamLength() - progress.ready * Dim::real(1 / rateOf(progress.ready))).greatest();
 }
 
 /// Output frame j reads the input from frame `j * step + first` to frame `j * step + last`.
 Progress sliding(const Progress& in, int64_t step, int64_t first, int64_t last) {
-    return {floorDivide(in.ready - last - 1, step) + 1, floorDivide(in.touched - first - 1, step) + 1};
+    return {floorDivide(in.ready - last - 1, step) + 1, floorDivide(in.touched - first - 1, step) + 1, in.startDelay};
 }
 
 struct Advance {
@@ -37,13 +35,20 @@ struct Advance {
     int time; ///< of the first input
 
     int64_t span(int64_t dilation) const { return (graph.shape(node.inputs[1])[time].value() - 1) * dilation; }
-    Progress shifted(int64_t frames) const { return sliding(in, 1, -frames, -frames); }
+    Progress padded(int64_t frames, bool reflects = false) const {
+        const double samples = static_cast<double>(frames) / rateOf(in.ready);
+        return {in.ready + frames, in.touched + frames,
+                reflects ? std::max(in.startDelay, static_cast<double>(delayOf(in))) + samples
+                         : in.startDelay - samples};
+    }
 
     Progress operator()(const auto&) const { return in; }
     Progress operator()(const Slice& op) const {
         return op.axis == time ? sliding(in, op.step, op.begin.value(), op.begin.value()) : in;
     }
-    Progress operator()(const Pad& op) const { return op.axis == time ? shifted(op.before.value()) : in; }
+    Progress operator()(const Pad& op) const {
+        return op.axis == time ? padded(op.before.value(), op.mode == PadMode::Reflect) : in;
+    }
     Progress operator()(const Window& op) const {
         return op.axis == time ? sliding(in, op.shift, 0, (op.size - 1) * op.stride) : in;
     }
@@ -54,18 +59,25 @@ struct Advance {
         if (time < 2)
             return in;
         return {in.ready * op.strides[time - 2],
-                (in.touched - 1) * op.strides[time - 2] + span(op.dilations[time - 2]) + 1};
+                (in.touched - 1) * op.strides[time - 2] + span(op.dilations[time - 2]) + 1, in.startDelay};
     }
     Progress operator()(const Concat& op) const {
-        const Tensor* before = graph.constant(node.inputs[0]);
-        return before && graph.shape(node.outputs[0])[op.axis].grows() ? shifted(before->shape[op.axis]) : in;
+        int64_t before = 0;
+        for (const Wire part : node.inputs) {
+            if (graph.shape(part)[op.axis].grows())
+                return padded(before);
+            before += graph.shape(part)[op.axis].at(0);
+        }
+        return in;
     }
     Progress operator()(const Reshape&) const {
         const auto frameSize = [](const Shape& shape) {
             return elementCount(extentsAt({shape.begin() + timeAxis(shape) + 1, shape.end()}, 0));
         };
         const int64_t from = frameSize(graph.shape(node.inputs[0])), to = frameSize(graph.shape(node.outputs[0]));
-        return from == to ? in : Progress{floorDivide(in.ready * from, to), ceil(divide(in.touched * from, to))};
+        return from == to
+                   ? in
+                   : Progress{floorDivide(in.ready * from, to), ceil(divide(in.touched * from, to)), in.startDelay};
     }
 };
 
@@ -94,7 +106,7 @@ bool carriesState(const Graph& graph, const Node& node) {
 } // namespace
 
 int64_t alignmentOf(const Graph& graph) {
-    return std::max<int64_t>(0, -greatest(graph.shape(graph.outputs[0])[1] - Dim::streamLength()));
+    return std::max<int64_t>(0, -(graph.shape(graph.outputs[0])[1] - Dim::streamLength()).greatest());
 }
 
 std::vector<NodeTiming> traceTiming(const Graph& graph, runtime::PlanFacts& facts) {
@@ -110,16 +122,19 @@ std::vector<NodeTiming> traceTiming(const Graph& graph, runtime::PlanFacts& fact
             joined = {samples, samples};
         for (const Wire wire : node.inputs)
             if (const auto& in = progress[wire]) {
-                joined = joined ? Progress{min(joined->ready, in->ready), max(joined->touched, in->touched)} : *in;
+                joined = joined ? Progress{min(joined->ready, in->ready), max(joined->touched, in->touched),
+                                           std::max(joined->startDelay, in->startDelay)}
+                                : *in;
                 latest = std::max(latest.value_or(delays[wire]), delays[wire]);
             }
-        if (!joined)
+        if (!joined || timeAxis(graph.shape(node.outputs.front())) + timeAxis(graph.shape(node.outputs.back())) == -2)
             continue;
 
         const int time = node.inputs.empty() ? -1 : timeAxis(graph.shape(node.inputs[0]));
         const Progress out = std::visit(Advance{graph, node, *joined, time}, node.op);
         const double samplesPerFrame = 1 / rateOf(out.ready);
-        const int64_t delay = greatest(samples - out.ready * Dim::real(samplesPerFrame));
+        const int64_t delay =
+            out.startDelay > 0 ? std::max<int64_t>(delayOf(out), std::llround(out.startDelay)) : delayOf(out);
         for (const Wire wire : node.outputs) {
             progress[wire] = out;
             delays[wire] = delay;
@@ -137,7 +152,7 @@ std::vector<NodeTiming> traceTiming(const Graph& graph, runtime::PlanFacts& fact
         for (int64_t length = 0; length < std::max(out->ready.period(), out->touched.period()); ++length)
             facts.receptiveFieldSamples =
                 std::max(facts.receptiveFieldSamples, out->touched.at(length + 1) - out->ready.at(length));
-        facts.tailSamples = std::max<int64_t>(0, greatest(out->touched - samples) + facts.alignmentSamples);
+        facts.tailSamples = std::max<int64_t>(0, (out->touched - samples).greatest() + facts.alignmentSamples);
     }
     return timings;
 }

@@ -24,13 +24,6 @@ bool canPadInPlace(const Buffer& buffer, const View& view, bool before, bool aft
            (!after || (accepts(buffer.end, value) && min(pastEnd, 0) == 0));
 }
 
-int64_t largest(const Dim& bounded) {
-    int64_t most = 0;
-    for (int64_t length = 0; length < bounded.period(); ++length)
-        most = std::max(most, bounded.at(length));
-    return most;
-}
-
 Edge edgeOf(const graph::Tensor* frames, const View& view, const Buffer& buffer) {
     if (!frames || frames->data.empty())
         return {};
@@ -54,7 +47,7 @@ Edge edgeOf(const graph::Tensor* frames, const View& view, const Buffer& buffer)
 } // namespace
 
 View padAlongTime(Program& program, const View& view, const graph::Pad& pad, const Shape& padded) {
-    const int64_t before = pad.before.value(), after = largest(padded[pad.axis] - view.shape[pad.axis] - before);
+    const int64_t before = pad.before.value(), after = (padded[pad.axis] - view.shape[pad.axis] - before).greatest();
     const auto value = static_cast<float>(pad.value);
     const bool constant = pad.mode == graph::PadMode::Constant;
     const bool inPlace = constant && canPadInPlace(program.buffers[view.buffer], view, before > 0, after > 0, value);

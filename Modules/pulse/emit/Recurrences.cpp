@@ -37,6 +37,7 @@ struct WideLayer {
     std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena, const kernels::RecurrenceLayout& layout,
                                                      int64_t signals) const {
         const int64_t total = units * std::ssize(layers);
+        using Form = kernels::Recurrence::Form;
         std::vector<kernels::Recurrence::Block> blocks;
         for (int64_t first = 0; first < total; first += layout.lanes) {
             const int64_t end = std::min(total, first + layout.lanes);
@@ -55,13 +56,17 @@ struct WideLayer {
             });
             const int64_t firstInput = std::max<int64_t>(first / units - 1, 0) * units,
                           endInput = ((end - 1) / units + 1) * units;
-            const bool paired = first > 0 && 2 * (end - first) <= layout.lanes;
+            const bool half = first > 0 && 2 * (end - first) <= layout.lanes;
             const float* weights =
-                rows(endInput - firstInput, paired ? 4 : layout.sums, paired ? layout.lanes / 2 : layout.lanes,
+                rows(endInput - firstInput, half ? 4 : layout.sums, half ? layout.lanes / 2 : layout.lanes,
                      [&](int64_t row, int sum, int64_t unit) { return weight(sum, unit, firstInput + row); });
-            blocks.push_back(
-                {static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), start, weights, paired});
+            blocks.push_back({static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), start, weights,
+                              half ? Form::Half : Form::Single});
         }
+        for (size_t i = 0; i + 1 < blocks.size(); ++i)
+            if (blocks[i + 1].form == Form::Single && blocks[i].firstInput == blocks[i + 1].firstInput &&
+                blocks[i].endInput == blocks[i + 1].endInput)
+                blocks[i++].form = Form::Double;
         return arena.keepAll(blocks);
     }
 };

@@ -8,17 +8,8 @@
 #include <numeric>
 
 namespace tactus::pulse {
-namespace {
 
 using runtime::Dependency;
-
-/// A dependency that keeps a wire with no stream behind it (a ramp, say) ahead of any stream of its length.
-Dependency onTheClock(const Dim& frames) {
-    const auto supply = static_cast<int64_t>(frames.growthPerPeriod());
-    return {0, supply, frames.period(), -(std::max<int64_t>(frames.at(0), 0) + supply) * frames.period()};
-}
-
-} // namespace
 
 View Program::allocate(Type type, const Shape& shape, const Order& order) {
     View view = denseView(type, shape, order);
@@ -133,6 +124,16 @@ int Program::stageFor(const std::vector<Dependency>& dependencies, bool mayJoin)
     for (const Dependency& dependency : dependencies)
         addDependency(stage, dependency);
     return stage;
+}
+
+/// Paces a wire that has no stream behind it (a ramp, say) so that it is always as long as it is offline.
+Dependency Program::onTheClock(const Dim& frames) {
+    int64_t firstRise = 1;
+    while (frames.at(firstRise) <= frames.at(firstRise - 1))
+        ++firstRise;
+    const int periods = stageFor({{0, 1, frames.period(), firstRise}}, true);
+    const auto growth = static_cast<int64_t>(frames.growthPerPeriod());
+    return {periods, growth, 1, 1 - (frames - stages[periods].frames * growth).greatest()};
 }
 
 void Program::use(const Operation& operation, const View& view, bool writes) {

@@ -92,6 +92,7 @@ private:
     std::vector<runtime::Dependency> dependenciesOf(const std::vector<View>& reads) const;
     Dim framesAllowedBy(const runtime::Dependency& dependency) const;
     int stageFor(const std::vector<runtime::Dependency>& dependencies, bool mayJoin);
+    runtime::Dependency onTheClock(const Dim& frames);
     void addDependency(int stage, const runtime::Dependency& dependency);
     void use(const Operation& operation, const View& view, bool writes);
 

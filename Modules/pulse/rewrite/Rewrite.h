@@ -36,6 +36,7 @@ graph::Graph rewrite(const graph::Graph& graph, std::span<const Rule> rules);
 /// The value of a constant whose elements are all equal, or of a broadcast of one.
 std::optional<double> uniformValue(const graph::Graph& graph, graph::Wire wire);
 
+Replacement attachEndsOfStream(const Match& match);
 Replacement splitConvolutionOfConcat(const Match& match);
 Replacement lowerTransposedConvolution(const Match& match);
 Replacement lowerVariableConvolution(const Match& match);

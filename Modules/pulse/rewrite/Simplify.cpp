@@ -100,34 +100,10 @@ Replacement recognisePRelu(const Match& match) {
     return {};
 }
 
-/// What is concatenated before or after a stream is one constant on each side, or padding.
-Replacement gatherEndsOfStream(const Match& match) {
-    const auto* op = match.as<Concat>();
-    Builder& builder = match.builder;
-    if (!op || !match.result.shape[op->axis].grows())
-        return {};
-    const auto streams = [&](Wire wire) { return builder.size(wire, op->axis).grows(); };
-    const auto stream = std::ranges::find_if(match.in, streams);
-    if (std::ranges::count_if(match.in, streams) != 1)
-        return {};
-
-    Wire whole = *stream;
-    const auto attach = [&](Wire part, bool before) {
-        const Dim size = builder.size(part, op->axis);
-        if (const auto value = uniformValue(builder.graph(), part))
-            whole = builder.pad(whole, op->axis, before ? size : 0, before ? 0 : size, PadMode::Constant, *value);
-        else
-            whole = builder.concat(before ? std::vector{part, whole} : std::vector{whole, part}, op->axis);
-    };
-    std::for_each(std::make_reverse_iterator(stream), match.in.rend(), [&](Wire part) { attach(part, true); });
-    std::for_each(stream + 1, match.in.end(), [&](Wire part) { attach(part, false); });
-    return whole;
-}
-
 } // namespace
 
 Graph simplify(const Graph& graph) {
-    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, gatherEndsOfStream,
+    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, attachEndsOfStream,
                               splitConvolutionOfConcat};
     return rewrite(graph, rules);
 }
