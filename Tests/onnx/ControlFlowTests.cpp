@@ -207,6 +207,32 @@ TEST_CASE("a loop over time that reads any frame but the present one is refused"
     CHECK_THAT(refusal(model(1)), Contains("Gather") && Contains("frame t"));
 }
 
+TEST_CASE("a while loop with its own counter and length, as tf2onnx writes a recurrent layer, runs over time") {
+    const int64_t length = GENERATE(as<int64_t>(), anyTime, 100);
+    const bool hasTripCount = GENERATE(false, true);
+    Writer net, body = loopBody({"time", "h", "length", "decay", "evens"});
+    const std::string frames = net.op("Transpose", {net.input("audio", {anyBatch, length, 1})}, {{"perm", {1, 0, 2}}});
+    const std::string count =
+        length > 0 ? net.integer(100) : net.op("Gather", {net.op("Shape", {frames}), net.integer(0)});
+    const std::string next = body.op("Add", {"time", body.integer(1)});
+    const std::string h = body.op("Add", {body.op("Gather", {frames, "time"}), body.op("Mul", {"h", "decay"})});
+    body.output(
+        body.op("And", {body.op("Less", {"i", count}), body.op("Less", {body.op("Identity", {next}), "length"})}));
+    for (const std::string& value :
+         {next, h, body.op("Identity", {"length"}), std::string("decay"), body.op("Add", {"evens", body.integer(2)})})
+        body.output(value);
+    body.output(body.op("Add", {h, body.op("Cast", {"evens"}, {{"to", 1}})}));
+    const Names inputs{hasTripCount ? count : "",
+                       net.op("Less", {net.integer(0), count}),
+                       net.integer(0),
+                       net.constant({1, 1}, {0}),
+                       count,
+                       net.real(0.5),
+                       net.integer(0)};
+    net.output(net.ops("Loop", inputs, 6, {{"body", body}})[5]);
+    CHECK(requireSound(net.files(), {4, 0, 0, 8}, {4, 2 + 2, 1 + 4, 8.5 + 6}) == 0);
+}
+
 TEST_CASE("an index that is out of range on any axis touches nothing") {
     // Each block is (row, column, unused...), for a table of 2 x 3. Row 0, column 4 would lie inside it.
     const Signal audio{1, 2, 0, 0, 0, 0, -1, -3, 0, 0, 0, 0, 0, 4, 0, 0, 0, 0, 1, -4, 0, 0, 0, 0, 1e9, 0, 0, 0, 0, 0};

@@ -120,9 +120,9 @@ Value frameSequence(Wire stream) {
 Wire presentFrame(const Scope& scope, Wire stream) {
     const Graph& graph = scope.builder.graph();
     const int time = timeAxis(graph.shape(stream));
-    if (time < 0 || !graph.madeBy<Broadcast>(stream) || graph.shape(stream)[time] != scope.loopOverTime->frames)
-        throw ModelError("a loop over time can only index a stream of its own length that it has not changed; slice, "
-                         "pad or compute the stream before the loop");
+    if (time < 0 || !graph.madeBy<Broadcast>(stream))
+        throw ModelError("a loop over time can only index a stream that it has not changed; slice, pad or compute the "
+                         "stream before the loop");
     Shape frame = graph.shape(stream);
     frame[time] = 1;
     return scope.builder.broadcast(graph.producer(stream).inputs[0], frame);
@@ -168,6 +168,7 @@ Wire counter(Scope& scope, const Dim& count) {
     if (count.isConstant()) {
         Tensor counts{Type::Int, {count.value()}, {}};
         requireWithinLimits(counts.shape);
+        scope.context.spend(count.value() / 64);
         counts.data.resize(count.value());
         std::iota(counts.data.begin(), counts.data.end(), 0.0);
         return builder.constant(std::move(counts));

@@ -22,7 +22,9 @@ Wire mergeAxes(Builder& builder, Wire x, int axis);
 /// Repeats each slice of `axis`, `times` in a row.
 Wire repeatEach(Builder& builder, Wire x, int axis, int64_t times);
 
-/// In a loop over time, the frame that `stream` is a broadcast of, with a size of 1 along time.
+/// Lowers a Loop that runs once for each frame: `trips` times, or until a counter reaches a length.
+Values loopOverTime(Call& call, const std::optional<Dim>& trips);
+/// In such a loop, the frame that `stream` is a broadcast of, with a size of 1 along time.
 Wire presentFrame(const Scope& scope, Wire stream);
 /// Slices `indices` of `axis`, which may be time.
 Wire gatherAxis(Call& call, Wire data, Wire indices, int axis);

@@ -89,6 +89,8 @@ Wire wireOf(const Value& value) {
 }
 
 Value storedConstant(Scope& scope, const TensorProto& tensor) {
+    requireWithinLimits(tensor.shape);
+    scope.context.spend(elementCount(tensor.shape) / 64);
     Tensor values = decode(tensor, scope.context.externalData);
     if (std::ranges::any_of(values.data, [](double value) { return std::isnan(value); }))
         throw ModelError("the weights " + inQuotes(tensor.name) + " hold NaN, as after training that diverged");

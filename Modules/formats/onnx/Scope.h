@@ -54,8 +54,7 @@ struct Context {
 /// The body of a Loop that runs once for each frame. There a stream is the present frame, broadcast along time:
 /// reading or writing it at `iteration` leaves only the frame, and any other use leaves a stream, which is refused.
 struct LoopOverTime {
-    Wire iteration;
-    Dim frames;
+    Wire iteration = -1;
     std::set<Wire> written; ///< the streams that differ from another only in the present frame
 };
 
@@ -70,6 +69,7 @@ public:
     /// Lowers `graph`. An output that could not be made carries its failure.
     Values run(const GraphProto& graph, const Values& inputs);
 
+    Value lookUp(Text name);
     /// `value` of the outer scope, as this one's builder sees it.
     Value capture(const Value& value);
     /// The outer wires behind the inputs that `capture` has added, in order.
@@ -93,7 +93,6 @@ public:
     LoopOverTime* loopOverTime = nullptr;
 
 private:
-    Value lookUp(Text name);
     Values lower(const NodeProto& node, const Values& inputs);
     Values call(const FunctionProto& function, const NodeProto& node, Values inputs);
 

@@ -29,13 +29,31 @@ public:
             trips = 0;
     }
 
-    Values lower() {
+    Values lower() const {
+        // Failures in the forms that were tried and dropped are not the model's.
+        const int64_t failures = call.scope.context.failures;
+        Values results = inBestForm();
+        call.scope.context.failures = failures;
+        return results;
+    }
+
+private:
+    /// Exporters give a `while` loop the largest integer as its trip count.
+    static constexpr int64_t unbounded = INT32_MAX;
+
+    Values inBestForm() const {
         constexpr int64_t fewTrips = 8;
-        if (trips && !trips->isConstant())
-            return overTime();
+        const bool enters = knownTruth(builder, entry) == true;
+        if (trips && !trips->isConstant()) {
+            requireNoExit(enters);
+            return loopOverTime(call, trips);
+        }
         if (trips == Dim(0) && stackedCount == 0)
             return initial;
         const bool bounded = trips && trips->value() < unbounded;
+        if (enters && (!bounded || call.scope.context.fixedLength))
+            if (auto results = ifOverTime(bounded))
+                return std::move(*results);
         if (!bounded || (trips->value() > 0 && trips->value() <= fewTrips))
             return unrolled();
         try {
@@ -52,9 +70,14 @@ public:
         }
     }
 
-private:
-    /// Exporters give a `while` loop the largest integer as its trip count.
-    static constexpr int64_t unbounded = INT32_MAX;
+    /// Without a trip count that grows, only the body can show whether the loop runs over time.
+    std::optional<Values> ifOverTime(bool bounded) const {
+        try {
+            return loopOverTime(call, bounded ? trips : std::nullopt);
+        } catch (const ModelError&) {
+            return {};
+        }
+    }
 
     /// A trip count that is computed while playing has a bound if it was last clipped to a constant.
     void limitWhilePlaying(Wire count) {
@@ -97,95 +120,6 @@ private:
                 return outputs;
             });
         return {results.begin(), results.end()};
-    }
-
-    /// Whether the body only adds to the end of carried value `index`, which starts as an empty sequence.
-    bool collects(size_t index) const {
-        if (!initial[index].sequence || !initial[index].sequence->empty() || index + 2 >= body.inputs.size())
-            return false;
-        auto reads = [&](const NodeProto& node) {
-            return std::ranges::count(node.inputs, body.inputs[index + 2].name) > 0;
-        };
-        return std::ranges::all_of(body.nodes, [&](const NodeProto& node) {
-            return !reads(node) || (node.operatorName == "SequenceInsert" && node.inputs.size() == 2);
-        });
-    }
-
-    /// `for t in range(x.size(-1))` is a Scan: the streams that the body reads at t are scanned, and what it appends
-    /// to a list or writes to a stream at t is stacked.
-    Values overTime() const {
-        requireNoExit(knownTruth(builder, entry) == true);
-        auto isState = [&](const Value& value) { return value.isPlain() && isFixed(builder.shape(value.wire)); };
-        Builder nested = builder.nested();
-        Scope inner(call.scope, nested);
-        Wires carried;
-        Values arguments = initial;
-        for (Value& argument : arguments)
-            if (isState(argument)) {
-                carried.push_back(argument.wire);
-                argument = nested.input(builder.type(argument.wire), builder.shape(argument.wire));
-            }
-        LoopOverTime loop{nested.input(Type::Int, {}), *trips};
-        inner.loopOverTime = &loop;
-        for (size_t k = 0; k < initial.size(); ++k)
-            if (!isState(initial[k]) && !collects(k))
-                arguments[k] = inner.capture(wireOf(initial[k]));
-
-        const Values results = iterate(inner, loop.iteration, arguments);
-        requireNoExit(knownTruth(nested, results[0].wire) == true);
-        std::vector<size_t> order; // of the results in the Scan, which has its state first
-        for (size_t k = 0, states = 0; k + 1 < results.size(); ++k)
-            order.insert(k < initial.size() && isState(initial[k]) ? order.begin() + static_cast<ptrdiff_t>(states++)
-                                                                   : order.end(),
-                         k);
-        Wires outputs;
-        for (const size_t k : order) {
-            const Value& result = results[k + 1];
-            if (k >= initial.size() || isState(initial[k]))
-                outputs.push_back(wireOf(result));
-            else if (collects(k) && result.sequence && result.sequence->size() == 1)
-                outputs.push_back(wireOf(result.sequence->front()));
-            else if (initial[k].isPlain() && nested.shape(wireOf(result)) == builder.shape(initial[k].wire) &&
-                     loop.written.contains(result.wire))
-                outputs.push_back(
-                    nested.removeAxis(presentFrame(inner, result.wire), timeAxis(nested.shape(result.wire))));
-            else
-                throw ModelError("a loop over time can only carry values of fixed size, append one item to a list, or "
-                                 "write frame t of a stream");
-        }
-
-        const Wires scanned = scanFrames(std::move(nested).finish(outputs), carried, inner.captured());
-        Values all(order.size());
-        for (size_t i = 0; i < order.size(); ++i) {
-            const size_t k = order[i];
-            all[k] = k >= initial.size() || isState(initial[k]) ? scanned[i]
-                     : collects(k) ? frameSequence(scanned[i])
-                                   : builder.moveAxis(scanned[i], 0, timeAxis(builder.shape(initial[k].wire)));
-        }
-        return all;
-    }
-
-    /// `step` takes (carried..., iteration, captured...), with one frame of each captured stream.
-    Wires scanFrames(Graph step, const Wires& carried, const Wires& captured) const {
-        for (const Fact& fact : step.facts)
-            if (!isFixed(fact.shape))
-                throw ModelError(step.nodes[fact.producer].origin.text() +
-                                 ": each iteration of a loop over time can only use frame t of a stream, as x[..., t]");
-        Wires inputs = carried, order(step.inputs.begin(), step.inputs.begin() + std::ssize(carried) + 1);
-        inputs.push_back(counter(call.scope, *trips));
-        int scannedCount = 1;
-        for (size_t i = 0; i < captured.size(); ++i) {
-            const int time = timeAxis(builder.shape(captured[i]));
-            const ptrdiff_t at = time < 0 ? std::ssize(inputs) : std::ssize(carried) + scannedCount++;
-            order.insert(order.begin() + at, step.inputs[carried.size() + 1 + i]);
-            inputs.insert(inputs.begin() + at,
-                          time < 0 ? captured[i]
-                                   : builder.slice(builder.moveAxis(builder.insertAxis(captured[i], time + 1), time, 0),
-                                                   0, 0, *trips));
-        }
-        step.inputs = order;
-        return builder.scan(
-            {std::make_shared<const Graph>(std::move(step)), static_cast<int>(carried.size()), scannedCount}, inputs);
     }
 
     Values asLoop() const {
