@@ -52,14 +52,30 @@ uint64_t fingerprintOf(const graph::Graph& graph, uint64_t hash) {
     return hash;
 }
 
-void translateAndLink(const graph::Graph& lowered, const PulseOptions& options, runtime::Plan& plan) {
-    Program program(kernels::findInstructionSet(options.instructionSet));
+Program programOf(const graph::Graph& lowered, const PulseOptions& options, bool holdBack) {
+    Program program(kernels::findInstructionSet(options.instructionSet), holdBack);
     std::vector<View> inputs{program.source(lowered.shape(lowered.inputs[0]))};
     for (size_t i = 1; i < lowered.inputs.size(); ++i)
         inputs.push_back(program.knobInput(lowered.shape(lowered.inputs[i])));
     const View output = Translator::translate(program, lowered, inputs)[0];
     program.setOutput(output.strides[1] == 1 ? output : copyOf(program, output, rowMajor(2)));
-    Linker::link(program, plan);
+    return program;
+}
+
+/// Holding frames back keeps the ending exact for networks that crop their end and then pad it. The least
+/// latency comes first, though.
+std::shared_ptr<runtime::Plan> planOf(const graph::Graph& lowered, const PulseOptions& options,
+                                      const runtime::PlanFacts& facts) {
+    const auto link = [&](const Program& program) {
+        auto plan = std::make_shared<runtime::Plan>();
+        plan->facts = facts;
+        Linker::link(program, *plan);
+        return plan;
+    };
+    const Program careful = programOf(lowered, options, true);
+    auto exact = link(careful);
+    auto eager = careful.hasHeldBack() ? link(programOf(lowered, options, false)) : exact;
+    return eager->facts.latencySamples < exact->facts.latencySamples ? eager : exact;
 }
 
 } // namespace
@@ -69,8 +85,7 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     const graph::Graph simplified = simplify(graph);
     requireStreamable(simplified);
 
-    const auto plan = std::make_shared<runtime::Plan>();
-    runtime::PlanFacts& facts = plan->facts;
+    runtime::PlanFacts facts;
     facts.inputChannels = audioChannels(graph, graph.inputs, "input");
     facts.outputChannels = audioChannels(graph, graph.outputs, "output");
     const Dim outputLength = graph.shape(graph.outputs[0])[1];
@@ -81,8 +96,8 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     facts.alignmentSamples = withinLatencyLimit(network.alignment.value_or(alignmentOf(graph)), "alignment");
 
     std::vector<NodeTiming> timings = traceTiming(graph, facts);
-    translateAndLink(lower(simplified), options, *plan);
-    facts.knobCount = static_cast<int>(plan->knobOffsets.size());
+    const auto plan = planOf(lower(simplified), options, facts);
+    plan->facts.knobCount = static_cast<int>(plan->knobOffsets.size());
     plan->outputSamplesForLength = [outputLength](int64_t length) {
         return std::max<int64_t>(outputLength.at(length), 0);
     };

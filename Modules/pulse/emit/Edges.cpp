@@ -24,6 +24,12 @@ bool canPadInPlace(const Buffer& buffer, const View& view, bool before, bool aft
            (!after || (accepts(buffer.end, value) && min(pastEnd, 0) == 0));
 }
 
+View copyWithBrake(Program& program, const View& view, const std::optional<View>& brake) {
+    const View copy = program.allocate(view.type, view.shape, naturalOrder(view));
+    program.emit({view, brake.value_or(view)}, {copy}, [=](Linker& linker) { linkCopy(linker, view, copy); });
+    return copy;
+}
+
 Edge edgeOf(const graph::Tensor* frames, const View& view, const Buffer& buffer) {
     if (!frames || frames->data.empty())
         return {};
@@ -50,8 +56,10 @@ View padAlongTime(Program& program, const View& view, const graph::Pad& pad, con
     const int64_t before = pad.before.value(), after = (padded[pad.axis] - view.shape[pad.axis] - before).greatest();
     const auto value = static_cast<float>(pad.value);
     const bool constant = pad.mode == graph::PadMode::Constant;
-    const bool inPlace = constant && canPadInPlace(program.buffers[view.buffer], view, before > 0, after > 0, value);
-    const View own = inPlace ? view : copyOf(program, view, naturalOrder(view));
+    const std::optional<View> brake = after > 0 ? program.brakeFor(view) : std::nullopt;
+    const bool inPlace =
+        constant && !brake && canPadInPlace(program.buffers[view.buffer], view, before > 0, after > 0, value);
+    const View own = inPlace ? view : copyWithBrake(program, view, brake);
 
     const Edge::Mode mode = constant                           ? Edge::Mode::Value
                             : pad.mode == graph::PadMode::Edge ? Edge::Mode::Repeat
@@ -66,7 +74,7 @@ View padAlongTime(Program& program, const View& view, const graph::Pad& pad, con
 
 View encloseAlongTime(Program& program, const graph::Tensor* before, const View& view, const graph::Tensor* after,
                       const Shape& enclosed) {
-    const View own = copyOf(program, view, naturalOrder(view));
+    const View own = copyWithBrake(program, view, after ? program.brakeFor(view) : std::nullopt);
     Buffer& buffer = program.buffers[own.buffer];
     buffer.start = edgeOf(before, own, buffer);
     buffer.end = edgeOf(after, own, buffer);

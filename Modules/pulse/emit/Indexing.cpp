@@ -26,10 +26,11 @@ void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, cons
     });
 }
 
-/// Indices that are `first` plus nested, evenly spaced runs, as those of a sliced assignment are.
+/// Indices that are `first` plus nested, evenly spaced runs, as those of a sliced assignment or an unfold are.
 struct Lattice {
     int64_t first = 0;
     Extents counts, steps; ///< outermost first
+    bool distinct = true;
 };
 
 std::optional<Lattice> asLattice(const graph::Tensor& indices, int64_t size) {
@@ -45,8 +46,7 @@ std::optional<Lattice> asLattice(const graph::Tensor& indices, int64_t size) {
         size_t count = 2;
         while (count < points.size() && points[count] - points[count - 1] == step)
             ++count;
-        // Runs that overlap would write one place twice, and then the order would matter.
-        if (points.size() % count != 0 || step <= reach)
+        if (points.size() % count != 0)
             return {};
         Extents starts;
         for (size_t i = 0; i < points.size(); ++i) {
@@ -57,27 +57,40 @@ std::optional<Lattice> asLattice(const graph::Tensor& indices, int64_t size) {
         }
         lattice.counts.insert(lattice.counts.begin(), static_cast<int64_t>(count));
         lattice.steps.insert(lattice.steps.begin(), step);
-        reach += step * (static_cast<int64_t>(count) - 1);
+        lattice.distinct = lattice.distinct && std::abs(step) > reach;
+        reach += std::abs(step) * (static_cast<int64_t>(count) - 1);
         points = std::move(starts);
     }
     return lattice;
 }
 
 /// `axis` is cut to size 1, and the lattice's axes are added at the end.
-View onLattice(const View& view, int axis, int64_t first, const Extents& counts, const Extents& steps) {
-    View result = view.sliced(axis, first, 1);
-    for (size_t i = 0; i < counts.size(); ++i) {
-        result.shape.emplace_back(counts[i]);
-        result.strides.push_back(view.strides[axis] * steps[i]);
+View onLattice(const View& view, int axis, const Lattice& lattice) {
+    View result = view.sliced(axis, lattice.first, 1);
+    for (size_t i = 0; i < lattice.counts.size(); ++i) {
+        result.shape.emplace_back(lattice.counts[i]);
+        result.strides.push_back(view.strides[axis] * lattice.steps[i]);
     }
     return result;
 }
 
+/// The list's entries, in the shape that `onLattice` gives the table.
+View inTurn(const View& list, int axis, const Lattice& lattice) {
+    return onLattice(list, axis, {0, lattice.counts, graph::rowMajorStrides(lattice.counts)});
+}
+
 } // namespace
 
-View emitGather(Program& program, const View& data, const View& indices, int axis, const Shape& shape) {
+View emitGather(Program& program, const View& data, const View& indices, const graph::Tensor* known, int axis,
+                const Shape& shape) {
     const Order natural = naturalOrder(data);
     const View list = program.allocate(data.type, shape, withInnermost(natural, natural.back(), shape));
+    if (const auto lattice = known ? asLattice(*known, data.shape[axis].value()) : std::nullopt) {
+        program.emit({data}, {list}, [=](Linker& linker) {
+            linkCopy(linker, onLattice(data, axis, *lattice), inTurn(list, axis, *lattice));
+        });
+        return list;
+    }
     program.emit({data, indices}, {list}, [=](Linker& linker) {
         linkIndexed(linker, kernels::erased<kernels::Indexed, kernels::gather>, data, indices, list, axis, {});
     });
@@ -90,7 +103,10 @@ View emitScatter(Program& program, const View& data, const View& indices, const 
         return data;
     const int axis = scatter.axis;
     const bool replaces = scatter.combine == graph::Function::Cast;
-    const auto lattice = known && replaces ? asLattice(*known, data.shape[axis].value()) : std::nullopt;
+    auto lattice = known && replaces ? asLattice(*known, data.shape[axis].value()) : std::nullopt;
+    // Where one place is written twice, the order matters.
+    if (lattice && !lattice->distinct)
+        lattice.reset();
     const View table = inPlace ? data : program.allocate(data.type, data.shape, naturalOrder(data));
 
     std::vector<View> reads{data, updates};
@@ -100,8 +116,7 @@ View emitScatter(Program& program, const View& data, const View& indices, const 
         if (!inPlace)
             linkCopy(linker, data, table);
         if (lattice)
-            linkCopy(linker, onLattice(updates, axis, 0, lattice->counts, graph::rowMajorStrides(lattice->counts)),
-                     onLattice(table, axis, lattice->first, lattice->counts, lattice->steps));
+            linkCopy(linker, inTurn(updates, axis, *lattice), onLattice(table, axis, *lattice));
         else
             linkIndexed(linker, kernels::erased<kernels::Indexed, kernels::scatter>, table, indices, updates, axis,
                         kernelFunction(scatter.combine, Type::Float));

@@ -5,9 +5,11 @@
 
 namespace tactus::pulse {
 
-View emitGather(Program& program, const View& data, const View& indices, int axis, const Shape& shape);
+/// `known` is the indices if they are constant.
+View emitGather(Program& program, const View& data, const View& indices, const graph::Tensor* known, int axis,
+                const Shape& shape);
 
-/// `known` is the indices if they are constant. With `inPlace`, `data` is overwritten and returned.
+/// With `inPlace`, `data` is overwritten and returned.
 View emitScatter(Program& program, const View& data, const View& indices, const graph::Tensor* known,
                  const View& updates, const graph::Scatter& scatter, bool inPlace);
 

@@ -60,6 +60,17 @@ View Program::scannedSlice(const View& whole) {
     return slice;
 }
 
+std::optional<View> Program::brakeFor(const View& view) {
+    const Dim length = view.shape[view.timeAxis()];
+    const std::vector<Dependency> source = dependenciesOf({view});
+    if (!mayHoldBack || source.empty() || (framesAllowedBy(source[0]) - length).greatest() <= 0)
+        return {};
+    heldBack = true;
+    const View ticks = allocate(Type::Float, {length}, {0});
+    emit({}, {ticks}, [](Linker&) {});
+    return ticks;
+}
+
 void Program::setOutput(const View& view) {
     output = view;
     const auto operation = std::make_shared<Operation>(Operation{{view}, {}, [](Linker&) {}, Level::Stream});

@@ -52,7 +52,8 @@ public:
         Operations operations;
     };
 
-    explicit Program(kernels::InstructionSet set) : instructionSet(set) {}
+    /// With `holdBack`, frames that an ending would crop and replace with padding are not made early.
+    Program(kernels::InstructionSet set, bool holdBack) : instructionSet(set), mayHoldBack(holdBack) {}
 
     View source(const Shape& shape);
     View knobInput(const Shape& shape);
@@ -61,6 +62,9 @@ public:
     View allocate(Type type, const Shape& shape, const Order& order);
     /// One iteration's slice of `whole` along axis 0, for the body being built.
     View scannedSlice(const View& whole);
+    /// A view to read along with `view` so as never to pass its offline length, if it would and the program holds back.
+    std::optional<View> brakeFor(const View& view);
+    bool hasHeldBack() const { return heldBack; }
     void setOutput(const View& view);
 
     /// `reads` must cover all that `link` reads. `atLeast` holds back an operation that could run earlier.
@@ -98,7 +102,7 @@ private:
 
     std::vector<Body> bodies;
     int clock = 0, bodyCount = 0;
-    bool anyStageWaits = false;
+    bool mayHoldBack, heldBack = false, anyStageWaits = false;
 };
 
 } // namespace tactus::pulse

@@ -314,7 +314,7 @@ void Translator::visit(const Node& node, const graph::Reduce& op) {
 
 void Translator::visit(const Node& node, const graph::Gather& op) {
     const std::vector<View> in = viewsOf(node.inputs);
-    give(node, emitGather(program, in[0], in[1], op.axis, shapeOf(node)));
+    give(node, emitGather(program, in[0], in[1], graph.constant(node.inputs[1]), op.axis, shapeOf(node)));
 }
 
 /// Whether the wire's elements are distinct places that nothing will read after the present node.
