@@ -102,7 +102,7 @@ std::string labelAt(const Json& object, const std::string& key) {
 void noteSampleRate(const Json& object, const std::string& key, Metadata& metadata) {
     constexpr double unknown = -1, lowest = 1000, highest = 768'000;
     const Json* stated = findMember(object, key);
-    if (!stated || *stated == "" || toNumber(*stated, key) == unknown)
+    if (!stated || (stated->is_string() && labelAt(object, key).empty()) || toNumber(*stated, key) == unknown)
         return;
     const double rate = toNumber(*stated, key);
     if (rate < lowest || rate > highest)

@@ -40,8 +40,9 @@ inline void requireJsonWithinLimits(std::string_view text, const std::string& wh
         else if (next == '[' || next == '{' || next == '"') {
             require(++parts, partLimit, " lists, objects and strings");
             require(depth += next != '"', depthLimit, " levels of nesting");
-            while (next == '"' && ++i < text.size() && text[i] != '"')
-                i += text[i] == '\\';
+            if (next == '"')
+                for (++i; i < text.size() && text[i] != '"'; ++i)
+                    i += text[i] == '\\';
         }
     }
 }
@@ -129,5 +130,6 @@ inline const Json& toList(const Json& value, const std::string& name) {
         refuseValue(value, name, "a list");
     return value;
 }
+const Json& toList(Json&& temporary, const std::string& name) = delete;
 
 } // namespace tactus::formats

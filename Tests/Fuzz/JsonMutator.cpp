@@ -32,7 +32,7 @@ void mutateOne(Json& root, Random& random) {
     collect(root, values, random);
     auto any = [&]() -> Json& { return *values[random.between(0, std::ssize(values) - 1)]; };
     Json& target = any();
-    const Json donor = any();
+    Json donor = any(); // a copy, since it may be part of the target
     if (target.is_structured() && !target.empty() && random.oneIn(2))
         target.erase(std::next(target.begin(), random.between(0, std::ssize(target) - 1)));
     else if (target.is_array() && !target.empty())
@@ -40,7 +40,7 @@ void mutateOne(Json& root, Random& random) {
     else if (target.is_object() && donor.is_object())
         target.update(donor);
     else
-        target = random.oneIn(4) ? donor : oddValue(random);
+        target = random.oneIn(4) ? std::move(donor) : oddValue(random);
 }
 
 } // namespace

@@ -8,7 +8,6 @@
 #include "runtime/Player.h"
 
 #include <algorithm>
-#include <cstring>
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t maxSize);
 
@@ -115,6 +114,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
         seed % 4 == 0 ? std::nullopt : test::mutateJson({reinterpret_cast<const char*>(data), size}, seed);
     if (!json || json->size() > maxSize)
         return LLVMFuzzerMutate(data, size, maxSize);
-    std::memcpy(data, json->data(), json->size());
+    std::ranges::copy(*json, data);
     return json->size();
 }
