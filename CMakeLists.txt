@@ -8,6 +8,7 @@ option(TACTUS_BUILD_CLI "Build the command line (needs libsndfile)" ${PROJECT_IS
 option(TACTUS_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TACTUS_WARNINGS_AS_ERRORS "Fail the build on a warning in Tactus's own code" OFF)
 set(TACTUS_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+set(TACTUS_SANITIZE_EXCEPT "" CACHE STRING "Targets that the sanitizers do not instrument")
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)

@@ -8,7 +8,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 if(TACTUS_SANITIZE)
-    add_compile_options(-fsanitize=${TACTUS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    set(options -fsanitize=${TACTUS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+    add_compile_options("$<$<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,${TACTUS_SANITIZE_EXCEPT}>>:${options}>")
     add_link_options(-fsanitize=${TACTUS_SANITIZE})
 endif()
 

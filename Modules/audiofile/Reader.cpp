@@ -10,12 +10,13 @@
 namespace tactus::audiofile {
 namespace {
 
-/// The size that a WAV file's header gives its audio, or 0 if it gives none.
-uintmax_t promisedBytes(SNDFILE* file) {
-    constexpr unsigned placeholderBytes = 0x7FFF'0000; // programs that write to a pipe put this, or more
-    SF_CHUNK_INFO chunk{.id = "data", .id_size = 4};
-    const auto* iterator = sf_get_chunk_iterator(file, &chunk);
-    return iterator && sf_get_chunk_size(iterator, &chunk) == 0 && chunk.datalen < placeholderBytes ? chunk.datalen : 0;
+/// True if a WAV or AIFF file's header gives its audio more room than the whole file has.
+bool promisesMore(SNDFILE* file, uintmax_t fileBytes) {
+    constexpr unsigned placeholderBytes = 0x7F00'0000; // programs that write to a pipe put this, or more
+    for (SF_CHUNK_INFO chunk : {SF_CHUNK_INFO{.id = "data", .id_size = 4}, SF_CHUNK_INFO{.id = "SSND", .id_size = 4}})
+        if (const auto* found = sf_get_chunk_iterator(file, &chunk); found && sf_get_chunk_size(found, &chunk) == 0)
+            return chunk.datalen > fileBytes && chunk.datalen < placeholderBytes;
+    return false;
 }
 
 } // namespace
@@ -32,6 +33,8 @@ void Reader::open(const std::optional<Layout>& rawLayout, Open openWith) {
     if (info.seekable && info.frames != SF_COUNT_MAX) {
         found.frames = info.frames;
         exactLength = (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG; // which may only have an estimate
+    } else if (info.seekable) {
+        cutShort = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG; // whose length is on its last page
     }
 }
 
@@ -48,7 +51,7 @@ Reader::Reader(std::string fileName, const std::filesystem::path& path, const st
 #else
     open(rawLayout, [&](SF_INFO* info) { return sf_open(path.c_str(), SFM_READ, info); });
 #endif
-    cutShort = promisedBytes(file.get()) >= fileBytes && fileBytes > 0;
+    cutShort |= promisesMore(file.get(), fileBytes);
 }
 
 Reader::Reader(std::string fileName, int descriptor, const std::optional<Layout>& rawLayout)
@@ -73,7 +76,7 @@ Reader::Reader(std::string fileName, std::string_view fileBytes) : name(std::mov
         return count;
     };
     open({}, [&](SF_INFO* info) { return sf_open_virtual(&io, SFM_READ, info, this); });
-    cutShort = promisedBytes(file.get()) >= memory.size();
+    cutShort |= promisesMore(file.get(), memory.size());
 }
 
 int64_t Reader::read(std::span<float> samples) {

@@ -28,7 +28,7 @@ public:
     Reader& operator=(const Reader&) = delete;
 
     const Layout& layout() const { return found; }
-    /// True for a WAV file whose header promises more than it holds. What it holds can be read.
+    /// True for a file whose end is missing. What it holds can be read.
     bool isCutShort() const { return cutShort; }
 
     /// Fills `samples` with interleaved frames and returns their number, which falls short only at the end.

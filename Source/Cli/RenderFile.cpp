@@ -107,8 +107,6 @@ void renderFile(const Rig& rig, const RenderOptions& options, const RenderJob& j
     auto reader = openInput(job.input, options);
     auto layout = reader.layout();
     const int channels = layout.channels;
-    if (reader.isCutShort())
-        complain("warning: " + job.input + " is cut short; rendering the samples that it has");
 
     stream::Engine engine;
     const int blockSamples = options.blockSamples.value_or(RandomBlockSizes::largest);
@@ -154,6 +152,14 @@ void renderFile(const Rig& rig, const RenderOptions& options, const RenderJob& j
             report(static_cast<double>(played) / static_cast<double>(*layout.frames + dropped));
     }
     writing.get();
+
+    const int64_t inputFrames = played - dropped - tail;
+    if (reader.isCutShort() && inputFrames == 0)
+        throw std::runtime_error(job.input + " is cut short before its first sample");
+    if (reader.isCutShort() || inputFrames == 0)
+        complain(
+            "warning: " + job.input +
+            (inputFrames == 0 ? " has no samples" : " is cut short after " + std::to_string(inputFrames) + " samples"));
     writer.commit();
 }
 

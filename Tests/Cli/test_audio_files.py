@@ -101,6 +101,12 @@ class Reading(CliTest):
         self.put("cut.wav", self.get("in.wav")[:-4000])
         self.assertIn(b"cut short", self.tactus("render", "wire.nam", "cut.wav", "out.wav", "--raw").stderr)
         self.assertEqual(self.read_wav("out.wav")[2], self.signal[:-1000])
+        for name in "long.aiff", "long.ogg":
+            self.call("sox", "-n", name, "synth", 3, "noise")
+            self.put(name, self.get(name)[:-3000])
+            self.assertIn(b"cut short", self.tactus("render", "wire.nam", name, "out.wav").stderr)
+        self.put("header.wav", self.get("in.wav")[:44])
+        self.refuse(1, "cut short", "render", "wire.nam", "header.wav", "new.wav")
 
 
 class Writing(CliTest):
