@@ -28,6 +28,7 @@ const Value& Call::value(size_t input) const {
 
 Wire Call::weights(size_t input) const {
     const Tensor* known = builder.constantOf(in(input));
+    scope.context.spend(known ? std::ssize(known->data) / 256 : 0);
     if (known && std::ranges::any_of(known->data, [](double weight) { return !std::isfinite(weight); }))
         throw ModelError("its weights are not all finite, as after training that diverged");
     return in(input);

@@ -173,6 +173,7 @@ Wire counter(Scope& scope, const Dim& count) {
         std::iota(counts.data.begin(), counts.data.end(), 0.0);
         return builder.constant(std::move(counts));
     }
+    scope.context.countsFrames = true;
     const Wire ones = builder.broadcast(builder.scalar(1, Type::Int), {count});
     return scanSteps(scope, {builder.scalar(0, Type::Int)}, {ones},
                      [](Scope& inner, const Wires& x) { return Wires{inner.builder.add(x[0], x[1]), x[0]}; })[1];

@@ -6,6 +6,7 @@
 #include "offline/Evaluator.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -19,7 +20,8 @@ constexpr double largestConstant = 1024;
 bool isPiecewiseLinear(const Op& op) {
     using enum Function;
     if (const auto* elementwise = std::get_if<Elementwise>(&op))
-        return std::set{Cast, Floor, Ceil, Add, Sub, Mul, Div, Mod, Min, Max}.contains(elementwise->function);
+        return std::ranges::count(std::array{Cast, Floor, Ceil, Add, Sub, Mul, Div, Mod, Min, Max},
+                                  elementwise->function) > 0;
     if (const auto* constant = std::get_if<Constant>(&op))
         return constant->tensor->data.size() == 1 && [](double size) {
             return size == 0 || (size <= largestConstant && size >= 1 / largestConstant);
@@ -29,7 +31,10 @@ bool isPiecewiseLinear(const Op& op) {
 }
 
 /// The indices of the nodes that `wire` depends on; empty unless it depends only on position.
-std::set<int> positionNodes(const Graph& graph, Wire wire) {
+std::set<int> positionNodes(const Call& call, Wire wire) {
+    const Graph& graph = call.builder.graph();
+    if (!call.scope.context.countsFrames)
+        return {};
     constexpr size_t mostNodes = 64;
     std::set<int> found;
     bool counts = false;
@@ -37,6 +42,7 @@ std::set<int> positionNodes(const Graph& graph, Wire wire) {
         const int index = graph.facts[open.back()].producer;
         open.pop_back();
         const Node& node = graph.nodes[index];
+        call.scope.context.spend(1);
         counts = counts || isRange(node);
         if ((!isRange(node) && !isPiecewiseLinear(node.op)) || found.size() > mostNodes)
             return {};
@@ -54,7 +60,7 @@ struct Sample {
 /// Computes a wire that depends only on position, for one length that every stride divides.
 std::optional<Sample> sample(Call& call, Wire wire) {
     const Graph& graph = call.builder.graph();
-    const std::set<int> nodes = positionNodes(graph, wire);
+    const std::set<int> nodes = positionNodes(call, wire);
     if (nodes.empty() || timeAxis(graph.shape(wire)) < 0)
         return {};
     const Dim frames = product(graph.shape(wire));
@@ -149,8 +155,8 @@ std::optional<Wire> gatherAtSteadyRate(Call& call, Wire data, Wire indices, int 
                     (first * rate.up - Dim::real(*lead)).value(), {});
 }
 
-bool dependsOnlyOnPosition(const Builder& builder, Wire wire) {
-    return !positionNodes(builder.graph(), wire).empty();
+bool dependsOnlyOnPosition(const Call& call, Wire wire) {
+    return !positionNodes(call, wire).empty();
 }
 
 Wire asPattern(Call& call, Wire wire) {
@@ -161,6 +167,19 @@ Wire asPattern(Call& call, Wire wire) {
     const int time = timeAxis(builder.shape(wire));
     const auto pattern = stretchedPattern(call, builder.moveAxis(known->values, time, 0), builder.size(wire, time));
     return pattern ? builder.moveAxis(*pattern, 0, time) : wire;
+}
+
+std::optional<Wire> weighAfterZeros(Builder& builder, Wire x, Wire weights) {
+    const int last = builder.rank(x) - 1;
+    if (last < 0 || builder.rank(weights) != 1 || !builder.graph().madeBy<Concat>(weights) ||
+        !builder.size(x, last).grows() || !builder.size(weights, 0).grows())
+        return {};
+    const Wire head = builder.graph().producer(weights).inputs[0];
+    if (uniformValue(builder, head) != 0.0)
+        return {};
+    const Dim skipped = builder.size(head, 0);
+    const Wire rest = builder.pad(x, last, skipped * -1, 0);
+    return builder.pad(builder.mul(rest, builder.pad(weights, 0, skipped * -1, 0)), last, skipped, 0);
 }
 
 } // namespace tactus::formats::onnx

@@ -24,10 +24,14 @@ Wire resample(Builder& builder, Wire x, int axis, const Dim& count, int64_t offs
 std::optional<Wire> gatherAtSteadyRate(Call& call, Wire data, Wire indices, int axis);
 
 /// Whether `wire` is a short piecewise-linear calculation on a Range over time, and on nothing else.
-bool dependsOnlyOnPosition(const Builder& builder, Wire wire);
+bool dependsOnlyOnPosition(const Call& call, Wire wire);
 
 /// Such a wire as a repeated constant if it is periodic, as interpolation weights are; else `wire`. Computed from
 /// a position in float32, the weights would be wrong after a few minutes.
 Wire asPattern(Call& call, Wire wire);
+
+/// `x * weights`, if `weights` is such a pattern after a few zeros. Interpolation's first outputs give their second
+/// frame no weight, and must not wait for it.
+std::optional<Wire> weighAfterZeros(Builder& builder, Wire x, Wire weights);
 
 } // namespace tactus::formats::onnx

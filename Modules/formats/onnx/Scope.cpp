@@ -23,6 +23,16 @@ const Operator* findOperator(const NodeProto& node) {
     return found == operators().end() ? nullptr : &found->second;
 }
 
+/// Arithmetic on a length takes time in proportion to its period, which is the product of the strides before it.
+int64_t longestPeriod(const Graph& graph, const Values& values) {
+    int64_t period = 1;
+    for (const Value& value : values)
+        if (value.isPlain())
+            for (const Dim& size : graph.shape(value.wire))
+                period = std::max(period, size.period());
+    return period;
+}
+
 Value failed(std::string reason) {
     Value value;
     value.failure = std::make_shared<const std::string>(std::move(reason));
@@ -193,8 +203,13 @@ Values Scope::lower(const NodeProto& node, const Values& inputs) {
     const size_t moved = std::min(known->movedInputs, inputs.size());
     const auto symbolic = std::find_if(inputs.begin(), inputs.begin() + static_cast<ptrdiff_t>(moved),
                                        [](const Value& value) { return value.symbolic.has_value(); });
-    if (symbolic - inputs.begin() == static_cast<ptrdiff_t>(moved))
-        return known->lower(request).values;
+    if (symbolic - inputs.begin() == static_cast<ptrdiff_t>(moved)) {
+        const int64_t nodesBefore = std::ssize(builder.graph().nodes);
+        Values outputs = known->lower(request).values;
+        const int64_t added = std::ssize(builder.graph().nodes) - nodesBefore;
+        context.spend((added + 2) * longestPeriod(builder.graph(), inputs) / 32);
+        return outputs;
+    }
 
     for (size_t i = 0; i < moved; ++i)
         request.inputs[i] = asSymbolic(inputs[i]).wire;

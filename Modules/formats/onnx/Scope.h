@@ -46,6 +46,7 @@ struct Context {
     std::optional<FixedLength> fixedLength;
     std::vector<Dim> sizes{0};
     int64_t steps = 0, failures = 0;
+    bool countsFrames = false; ///< whether any Range has run along time yet
 
     /// Counts the importer's own work, which folding and unrolling could make endless. Throws past the limit.
     void spend(int64_t count);

@@ -111,29 +111,6 @@ std::optional<Ramp> writtenOutRamp(Builder& builder, Wire indices, const Dim& si
     return best;
 }
 
-/// A part of a Concat along time that is a few frames from one end of a stream, or its edge repeated.
-struct Excerpt {
-    Wire stream; ///< starts or ends with those frames
-    bool atStart;
-};
-
-std::optional<Excerpt> asExcerpt(Builder& builder, Wire part, int axis) {
-    const Graph& graph = builder.graph();
-    const Wire cut = graph.madeBy<Broadcast>(part) ? graph.producer(part).inputs[0] : part;
-    const auto* slice = graph.madeBy<Slice>(cut);
-    if (!slice || slice->axis != axis || slice->step != 1 || !isFixed(graph.shape(part)))
-        return {};
-    const Wire whole = graph.producer(cut).inputs[0];
-    const Dim begin = slice->begin, size = builder.size(whole, axis), count = builder.size(cut, axis);
-    const Dim repeats = builder.size(part, axis) - count;
-    if (!size.grows())
-        return {};
-    if (begin.isConstant())
-        return Excerpt{builder.pad(builder.slice(whole, axis, begin, size - begin), axis, repeats, 0, PadMode::Edge),
-                       true};
-    return Excerpt{builder.pad(builder.slice(whole, axis, 0, begin + count), axis, 0, repeats, PadMode::Edge), false};
-}
-
 } // namespace
 
 std::optional<Ramp> asRamp(const Call& call, Wire indices, const Dim& size) {
@@ -187,48 +164,6 @@ std::optional<Wire> stretchedPattern(Call& call, Wire x, const Dim& size) {
                               0);
     }
     return {};
-}
-
-Wire overwriteFrames(Builder& builder, Wire stream, Wire source, int time, const Dim& begin, const Dim& count,
-                     int64_t step) {
-    const Dim size = builder.size(stream, time);
-    Shape line(builder.rank(stream), 1);
-    line[time] = count.grows() ? count : size - count;
-    const Wire ones = builder.broadcast(builder.scalar(1), line);
-    // A few frames at one end are marked by the rest of the stream, since only that has a time axis.
-    const Wire spaced =
-        mergeAxes(builder, builder.pad(builder.insertAxis(ones, time + 1), time + 1, 0, step - 1), time);
-    const Dim before = count.grows() ? begin : begin == 0 ? count : 0;
-    const Term marked(builder, builder.pad(spaced, time, before, size - before - builder.size(spaced, time)));
-    return (marked > 0)
-        .select({builder, count.grows() ? source : stream}, Term(builder, count.grows() ? stream : source))
-        .wire;
-}
-
-Wire concatAlongTime(Builder& builder, const Wires& parts, int axis) {
-    const auto stream = std::ranges::find_if(parts, [&](Wire part) { return builder.size(part, axis).grows(); });
-    if (std::ranges::none_of(parts, [&](Wire part) { return asExcerpt(builder, part, axis).has_value(); }))
-        return builder.concat(parts, axis);
-    Wire joined = *stream;
-    auto attach = [&](Wire part, bool atStart) {
-        const auto excerpt = asExcerpt(builder, part, axis);
-        if (!excerpt || excerpt->atStart != atStart) {
-            joined = builder.concat(atStart ? Wires{part, joined} : Wires{joined, part}, axis);
-            return;
-        }
-        const Dim count = builder.size(part, axis), size = builder.size(joined, axis) + count;
-        auto fitted = [&](Wire x, bool growsAtStart) {
-            const Dim missing = size - builder.size(x, axis);
-            return builder.pad(x, axis, growsAtStart ? missing : 0, growsAtStart ? 0 : missing);
-        };
-        joined = overwriteFrames(builder, fitted(joined, atStart), fitted(excerpt->stream, !atStart), axis,
-                                 atStart ? 0 : size - count, count);
-    };
-    for (auto part = stream; part != parts.begin();)
-        attach(*--part, true);
-    for (auto part = stream + 1; part != parts.end(); ++part)
-        attach(*part, false);
-    return joined;
 }
 
 std::optional<double> uniformValue(const Builder& builder, Wire x) {

@@ -20,15 +20,6 @@ std::optional<Ramp> asRamp(const Call& call, Wire indices, const Dim& size);
 /// Whether `node` counts the frames for a Range.
 bool isRange(const Node& node);
 
-/// `stream`, with the frames of `source` at `count` places, `step` apart from `begin` on. A fixed count must lie at
-/// one end.
-Wire overwriteFrames(Builder& builder, Wire stream, Wire source, int time, const Dim& begin, const Dim& count,
-                     int64_t step = 1);
-
-/// Joins `parts`, of which one is a stream along `axis`. The others may be the first or last frames of a stream,
-/// as in `cat([x[:1], x[1:] - a * x[:-1]])`.
-Wire concatAlongTime(Builder& builder, const Wires& parts, int axis);
-
 /// Lengthens a constant that repeats itself over most of axis 0 to `size`, and keeps its two ends.
 std::optional<Wire> stretchedPattern(Call& call, Wire x, const Dim& size);
 

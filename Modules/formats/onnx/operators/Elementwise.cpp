@@ -78,7 +78,7 @@ Wire countedOut(Call& call, const Value& size) {
 
 Wire applyToWires(Call& call, Function function, const Values& operands, std::optional<Type> castTo) {
     Builder& builder = call.builder;
-    auto isPosition = [&](const Value& x) { return x.isPlain() && dependsOnlyOnPosition(builder, x.wire); };
+    auto isPosition = [&](const Value& x) { return x.isPlain() && dependsOnlyOnPosition(call, x.wire); };
     auto isStream = [&](const Value& x) { return x.isPlain() && timeAxis(builder.shape(x.wire)) >= 0; };
     const bool readsAudio =
         std::ranges::any_of(operands, [&](const Value& x) { return isStream(x) && !isPosition(x); });
@@ -94,6 +94,9 @@ Wire applyToWires(Call& call, Function function, const Values& operands, std::op
                 wire = stretchedAlongTime(call, wire, builder.shape(other.wire));
         wires.push_back(wire);
     }
+    if (function == Mul)
+        if (const auto weighted = weighAfterZeros(builder, wires[0], wires[1]))
+            return *weighted;
     return withTimeApart(builder, wires, [&](const Wires& x) {
         return castTo ? builder.cast(x[0], *castTo) : builder.elementwise(function, x);
     });

@@ -174,9 +174,12 @@ Wire scatterAlongTime(Call& call, Wire data, Wires coordinates, int time) {
     if (count == whole[time])
         return after;
 
-    const Wire spread =
-        builder.pad(repeatEach(builder, after, time, step), time, begin, whole[time] - begin - count * step);
-    return overwriteFrames(builder, data, spread, time, begin, count, step);
+    auto spread = [&](Wire x) { return builder.pad(x, time, begin, whole[time] - begin - count * step); };
+    Shape line(whole.size() + 1, 1);
+    line[time] = count;
+    const Wire marks = builder.pad(builder.broadcast(builder.scalar(1), line), time + 1, 0, step - 1);
+    const Term isWritten = Term(builder, spread(mergeAxes(builder, marks, time))) > 0;
+    return isWritten.select({builder, spread(repeatEach(builder, after, time, step))}, Term(builder, data)).wire;
 }
 
 /// In a fixed-length export, the tensor that a stream is written into may be a constant of zeros.

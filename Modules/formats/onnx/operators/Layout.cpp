@@ -95,9 +95,7 @@ Results concat(Call& call) {
         return call.in(0);
     const int axis = Call::axisOf(call.integer("axis"), builder.rank(parts[0]));
     const auto stream = std::ranges::find_if(parts, [&](Wire part) { return !isFixed(builder.shape(part)); });
-    if (stream != parts.end() && timeAxis(builder.shape(*stream)) == axis)
-        return concatAlongTime(builder, parts, axis);
-    if (stream != parts.end())
+    if (stream != parts.end() && timeAxis(builder.shape(*stream)) != axis)
         for (Wire& part : parts)
             part = stretchedAlongTime(call, part, builder.shape(*stream));
     return builder.concat(parts, axis);

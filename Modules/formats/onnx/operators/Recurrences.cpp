@@ -85,8 +85,15 @@ private:
 
     /// ONNX orders an LSTM's gates i, o, f, g.
     Wire inGateOrder(Wire rows) const {
-        const Wires gates = split(builder, rows, 0, Shape(gateCount, units));
-        return kind == Kind::Lstm ? builder.concat({gates[0], gates[2], gates[3], gates[1]}, 0) : rows;
+        if (kind != Kind::Lstm)
+            return rows;
+        if (builder.size(rows, 0) != gateCount * units)
+            throw ModelError("weights of shape " + text(builder.shape(rows)) + " do not make four gates");
+        Tensor order{Type::Int, {gateCount * units}, {}};
+        for (const int64_t gate : {0, 2, 3, 1})
+            for (int64_t unit = 0; unit < units; ++unit)
+                order.data.push_back(static_cast<double>(gate * units + unit));
+        return builder.gather(rows, builder.constant(std::move(order)), 0);
     }
 
     Wire initialState(size_t input, Wire x) const {

@@ -91,7 +91,7 @@ private:
         requireWithinLimits(table.shape);
         if (size == 0)
             throw ModelError("it resizes an empty axis");
-        call.scope.context.spend(count);
+        call.scope.context.spend(count + elementCount(table.shape) / 16);
         table.data.resize(elementCount(table.shape));
         for (int64_t j = 0; j < count; ++j) {
             Taps all = taps(source(j, scale, static_cast<double>(size), static_cast<double>(count)), scale);
