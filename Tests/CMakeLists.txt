@@ -1,4 +1,6 @@
 add_subdirectory(graph)
+add_subdirectory(kernels)
+add_subdirectory(Benchmarks)
 add_subdirectory(offline)
 add_subdirectory(formats)
 add_subdirectory(library)

@@ -1,0 +1,1 @@
+tactus_add_test(kernels SOURCES LayerTests.cpp MapTests.cpp USES kernels)
