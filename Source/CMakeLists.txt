@@ -7,8 +7,9 @@ endfunction()
 
 # The plugin's logic, without JUCE.
 tactus_add_app_library(state SOURCES Plugin/SavedState.cpp USES graph PRIVATE tactus_dep_protozero)
-tactus_add_app_library(rig SOURCES Plugin/Loader.cpp Plugin/Rig.cpp Plugin/Sources.cpp USES state load
-                           PRIVATE tactus_audiofile tactus_factory tactus_dep_json Threads::Threads)
+tactus_add_app_library(rig
+    SOURCES Plugin/Loader.cpp Plugin/Rig.cpp Plugin/RigRecall.cpp Plugin/Sources.cpp
+    USES state load PRIVATE tactus_audiofile tactus_factory tactus_dep_json Threads::Threads)
 if(NOT TACTUS_BUILD_APPS)
     return()
 endif()

@@ -95,8 +95,8 @@ private:
 /// A button that lights up while its parameter is on.
 class Switch final : public juce::TextButton {
 public:
-    Switch(juce::RangedAudioParameter& parameter, const juce::String& text)
-        : TextButton(text), attachment(parameter, *this) {
+    Switch(juce::RangedAudioParameter& parameter, const juce::String& caption)
+        : TextButton(caption), attachment(parameter, *this) {
         setClickingTogglesState(true);
         setTitle(parameter.getName(40));
     }

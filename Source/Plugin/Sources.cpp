@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <fstream>
 
 namespace tactus::plugin {
@@ -60,6 +62,10 @@ std::shared_ptr<const OpenModel> openModel(const std::shared_ptr<const ModelSour
                                       ? library::loadModel(withTransform(source->files, settings), options)
                                       : library::loadModel(source->files, options);
     return std::make_shared<OpenModel>(OpenModel{std::move(loaded), source, settings, size});
+}
+
+double steppedSize(float size) {
+    return std::round(std::clamp<double>(size, 0, 1) * 100) / 100;
 }
 
 bool haveSameFiles(const ModelSource& a, const ModelSource& b) {

@@ -18,6 +18,9 @@ std::shared_ptr<const ModelSource> readModelSource(const std::string& path);
 std::shared_ptr<const ModelSource> factoryModelSource(int index);
 std::shared_ptr<const CabinetSource> readCabinetSource(const std::string& path);
 
+/// In hundredths, so that a slow sweep does not open the model again for every block.
+double steppedSize(float size);
+
 /// Throws formats::NeedsSidecar for a spectral model that neither its files nor the settings describe.
 std::shared_ptr<const OpenModel> openModel(const std::shared_ptr<const ModelSource>& source,
                                            const ModelSettings& settings, double size);

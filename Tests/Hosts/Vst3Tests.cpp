@@ -53,7 +53,8 @@ struct Vst3Host {
     }
 
     /// `tactus render --no-align`.
-    Signal render(const std::string& model, const Signal& input, int rate, juce::StringArray options = {}) const {
+    Signal render(const std::string& model, const Signal& input, int rate,
+                  const juce::StringArray& options = {}) const {
         const juce::String output = folder.pathOf("out.wav");
         juce::StringArray command{juce::String::fromUTF8(TACTUS_CLI),
                                   "render",
