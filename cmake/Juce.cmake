@@ -43,7 +43,8 @@ if(LINUX)
     if(TACTUS_SYSTEM_JUCE) # distributions take out JUCE's own copies of the codecs
         find_package(PkgConfig REQUIRED)
         pkg_check_modules(TACTUS_CODECS REQUIRED IMPORTED_TARGET libpng zlib)
-        target_sources(tactus_juce PRIVATE ${CMAKE_CURRENT_LIST_DIR}/NoJpeg.c)
-        target_link_libraries(tactus_juce PRIVATE PkgConfig::TACTUS_CODECS)
+        # Static if it can be, since the shared library's name differs between distributions.
+        find_library(TACTUS_JPEG NAMES libjpeg.a jpeg REQUIRED)
+        target_link_libraries(tactus_juce PRIVATE ${TACTUS_JPEG} PkgConfig::TACTUS_CODECS)
     endif()
 endif()
