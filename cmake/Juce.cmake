@@ -12,7 +12,7 @@ endif()
 # For every file that holds JUCE's own code, the plugin wrappers included.
 set(TACTUS_JUCE_SOURCE_OPTIONS
     $<IF:$<BOOL:${MSVC}>,/w,-w>
-    $<$<AND:$<NOT:$<BOOL:${MSVC}>>,$<CONFIG:Release>>:$<IF:$<BOOL:${TACTUS_SANITIZE}>,-O1,-O2>>)
+    $<$<AND:$<NOT:$<BOOL:${MSVC}>>,$<CONFIG:Release>>:$<IF:$<BOOL:${TACTUS_SANITIZE}>,-O0,-O2>>)
 
 add_library(tactus_juce STATIC)
 target_link_libraries(tactus_juce PRIVATE juce::juce_audio_utils)
