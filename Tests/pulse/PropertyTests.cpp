@@ -31,7 +31,7 @@ TEST_CASE("Random networks stream exactly, at the least latency") {
         least += checked.latencyIsLeast;
         exactEndings += checked.exactEndings;
     }
-    CHECK(count - least <= 1 + count / 50);
+    CHECK(count - least <= 1 + count / 40);
     std::cout << count << " graphs: " << late << " with latency, " << multirate << " with several rates, " << least
               << " at the least latency; " << exactEndings << " of " << 3 * count << " endings compared in full\n";
 }

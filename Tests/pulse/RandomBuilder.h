@@ -50,6 +50,34 @@ public:
         extents[axis] = size(x, axis).value();
         return add(x, weights(extents));
     }
+
+    int time(Wire x) const { return timeAxis(shape(x)); }
+    graph::Dim length(Wire x) const { return size(x, time(x)); }
+    int64_t frameSize(Wire x) const { return graph::elementCount(frameShape(x)); }
+    graph::Extents frameShape(Wire x) const {
+        graph::Shape frame = shape(x);
+        frame.erase(frame.begin() + time(x));
+        return fixedExtents(frame);
+    }
+
+    /// With frames of `frame`, and time at `axis`.
+    Wire arranged(Wire x, const graph::Extents& frame, int axis) {
+        if (time(x) == axis && frameShape(x) == frame)
+            return x;
+        x = resized(x, graph::elementCount(frame));
+        graph::Shape to = graph::toShape(frame);
+        to.insert(to.begin(), length(x));
+        return moveAxis(reshape(moveAxis(x, time(x), 0), to), 0, axis);
+    }
+
+    Wire resized(Wire x, int64_t count) { return frameSize(x) == count ? x : dense(x, count); }
+
+    Wire dense(Wire x, int64_t count) {
+        const int64_t in = frameSize(x);
+        if (time(x) == 0 || oneIn(3))
+            return biased(matMul(arranged(x, {in}, 0), weights({in, count}, in)));
+        return biased(conv(arranged(x, {1, in}, 2), weights({count, in, 1}, in)));
+    }
 };
 
 } // namespace tactus::test

@@ -41,36 +41,20 @@ public:
 private:
     Wire step(Wire x) {
         using G = Generator;
-        const auto layer = among({&G::convolve,       &G::convolve,
-                                  &G::convolve,       &G::convolveTransposed,
-                                  &G::residualLayers, &G::residualLayers,
-                                  &G::longFilter,     &G::pool,
-                                  &G::padded,         &G::withConstants,
-                                  &G::sliced,         &G::split,
-                                  &G::merged,         &G::spectral,
-                                  &G::shuffled,       &G::multiplied,
-                                  &G::reduced,        &G::indexed,
-                                  &G::recur,          &G::scanned,
-                                  &G::activated,      &G::activated,
-                                  &G::modulated,      &G::join,
-                                  &G::join,           &G::join});
+        const auto layer = among(
+            {&G::convolve,   &G::convolve, &G::convolve, &G::convolveTransposed, &G::residualLayers, &G::residualLayers,
+             &G::longFilter, &G::pool,     &G::padded,   &G::withConstants,      &G::withExcerpts,   &G::sliced,
+             &G::split,      &G::merged,   &G::spectral, &G::shuffled,           &G::multiplied,     &G::reduced,
+             &G::indexed,    &G::recur,    &G::scanned,  &G::activated,          &G::activated,      &G::modulated,
+             &G::join,       &G::join,     &G::join});
         return (this->*layer)(x);
     }
 
     Wire anyStream() { return streams[between(0, std::ssize(streams) - 1)]; }
-    int time(Wire x) const { return timeAxis(shape(x)); }
-    Dim length(Wire x) const { return size(x, time(x)); }
-    int64_t frameSize(Wire x) const { return elementCount(frameShape(x)); }
     int width() { return large ? between(8, 80) : oneIn(6) ? between(7, 33) : between(1, 6); }
     int anyAxis(Wire x) { return oneIn(2) ? time(x) : between(0, rank(x) - 1); }
     int frameAxis(Wire x) { return (time(x) + between(1, rank(x) - 1)) % rank(x); }
     Wire squashed(Wire x) { return elementwise(Tanh, {x}); }
-
-    Extents frameShape(Wire x) const {
-        Shape frame = shape(x);
-        frame.erase(frame.begin() + time(x));
-        return fixedExtents(frame);
-    }
 
     int64_t divisorOf(int64_t count) {
         int64_t divisor = between(1, count);
@@ -85,25 +69,6 @@ private:
         return large && length(x).period() == 1 && oneIn(2) ? among({16, 48, 100, 256}) : downFactor(x);
     }
     int upFactor(Wire x) { return length(x).growthPerPeriod() > 2 ? 1 : among({1, 2, 2, 3, 4}); }
-
-    /// With frames of `frame`, and time at `axis`.
-    Wire arranged(Wire x, const Extents& frame, int axis) {
-        if (time(x) == axis && frameShape(x) == frame)
-            return x;
-        x = resized(x, elementCount(frame));
-        Shape to = toShape(frame);
-        to.insert(to.begin(), length(x));
-        return moveAxis(reshape(moveAxis(x, time(x), 0), to), 0, axis);
-    }
-
-    Wire resized(Wire x, int64_t count) { return frameSize(x) == count ? x : dense(x, count); }
-
-    Wire dense(Wire x, int64_t count) {
-        const int64_t in = frameSize(x);
-        if (time(x) == 0 || oneIn(3))
-            return biased(matMul(arranged(x, {in}, 0), weights({in, count}, in)));
-        return biased(conv(arranged(x, {1, in}, 2), weights({count, in, 1}, in)));
-    }
 
     /// [batch, channels, spatial...], mostly with time last.
     Wire asImage(Wire x) {
@@ -220,6 +185,21 @@ private:
             parts.push_back(weights(extents));
         }
         return concat({parts[0], x, parts[1]}, time(x));
+    }
+
+    /// Padding by hand, from the stream's own first and last frames.
+    Wire withExcerpts(Wire x) {
+        if (!oneIn(3))
+            return withConstants(x);
+        const int axis = time(x), count = between(1, 3);
+        auto excerpt = [&](const Dim& edge, int inwards) {
+            if (oneIn(2))
+                return slice(x, axis, edge + inwards * (inwards > 0 ? count : 1), count, -1);
+            return concat(std::vector(count, slice(x, axis, edge, 1)), axis);
+        };
+        result.sparse = true;
+        const Wire start = oneIn(3) ? slice(x, axis, between(0, 3), count) : excerpt(0, 1);
+        return concat({start, x, excerpt(length(x) - 1, -1)}, axis);
     }
 
     Wire sliced(Wire x) {
@@ -363,8 +343,10 @@ private:
         const int64_t channels = frameSize(x);
         x = arranged(x, {1, channels}, 2);
         auto perChannel = [&] { return insertAxis(squashed(fromKnobs(channels)), 2); };
-        if (oneIn(3))
+        if (oneIn(3)) {
+            result.sparse = true;
             return dense(concat({x, broadcast(perChannel(), shape(x))}, 1), width());
+        }
         x = mul(x, perChannel());
         return add(x, perChannel());
     }

@@ -117,6 +117,12 @@ private:
         return std::ranges::all_of(graph.nodes, [&](const Node& node) {
             const Shape& shape = graph.shape(node.outputs[0]);
             const int time = timeAxis(shape);
+            if (const auto* slice = std::get_if<Slice>(&node.op); slice && time < 0) {
+                const int64_t first = slice->begin.at(length),
+                              last = first + (shape[slice->axis].value() - 1) * slice->step;
+                return std::min(first, last) >= 0 &&
+                       std::max(first, last) < graph.shape(node.inputs[0])[slice->axis].at(length);
+            }
             const auto* pad = std::get_if<Pad>(&node.op);
             if (!pad || pad->axis != time || pad->mode == PadMode::Constant)
                 return time < 0 || shape[time].at(length) >= 0;
