@@ -1,6 +1,6 @@
 tactus_add_module(pulse
     SOURCES Pulse.cpp Streamable.cpp Timing.cpp
-            rewrite/Convolutions.cpp rewrite/Ends.cpp rewrite/Fourier.cpp rewrite/Rewrite.cpp rewrite/Simplify.cpp
+            rewrite/Convolutions.cpp rewrite/Ends.cpp rewrite/Fourier.cpp rewrite/LongKernels.cpp rewrite/Rewrite.cpp rewrite/Simplify.cpp
             translate/ControlFlow.cpp translate/Linear.cpp translate/Translator.cpp
             emit/Edges.cpp emit/Indexing.cpp emit/Maps.cpp emit/Moves.cpp emit/Products.cpp emit/Recurrences.cpp
             program/Linker.cpp program/Placement.cpp program/Program.cpp program/Schedule.cpp program/View.cpp

@@ -113,12 +113,12 @@ void addReadings(Product::Task& task, size_t termIndex) {
     const Linear& linear = task.linear;
     const Linear::Term& term = linear.terms[termIndex];
     View window = term.source;
-    int splitAxis = -1;
+    int partedAxis = -1;
     Extents counts;
     for (const Linear::Taps& taps : term.taps) {
         if (term.source.shape[taps.axis].grows() && taps.dilation > 1 &&
             (taps.count - 1) * taps.dilation > longestSharedSpan)
-            splitAxis = window.rank();
+            partedAxis = window.rank();
         window.shape.emplace_back(taps.count);
         window.strides.push_back(term.source.strides[taps.axis] * taps.dilation);
         counts.push_back(taps.count);
@@ -129,15 +129,15 @@ void addReadings(Product::Task& task, size_t termIndex) {
             window = window.sliced(axis, 0, linear.shape[axis], term.steps[axis]);
 
     const size_t first = task.readings.size();
-    for (int64_t part = 0; part < (splitAxis < 0 ? 1 : counts[splitAxis - rank]); ++part)
-        task.readings.push_back({termIndex, splitAxis < 0 ? window : window.sliced(splitAxis, part, 1)});
+    for (int64_t part = 0; part < (partedAxis < 0 ? 1 : counts[partedAxis - rank]); ++part)
+        task.readings.push_back({termIndex, partedAxis < 0 ? window : window.sliced(partedAxis, part, 1)});
     Extents tap(counts.size(), 0);
     int64_t index = 0;
     do {
-        Reading& reading = task.readings[first + (splitAxis < 0 ? 0 : tap[splitAxis - rank])];
+        Reading& reading = task.readings[first + (partedAxis < 0 ? 0 : tap[partedAxis - rank])];
         int64_t offset = 0;
         for (int axis = rank; axis < window.rank(); ++axis)
-            offset += axis == splitAxis ? 0 : tap[axis - rank] * window.strides[axis];
+            offset += axis == partedAxis ? 0 : tap[axis - rank] * window.strides[axis];
         reading.tapOffsets.push_back(offset);
         reading.tapIndices.push_back(index++);
     } while (graph::nextIndex(tap, counts));

@@ -137,14 +137,18 @@ int Program::stageFor(const std::vector<Dependency>& dependencies, bool mayJoin)
     return stage;
 }
 
-/// Paces a wire that has no stream behind it (a ramp, say) so that it is always as long as it is offline.
+/// Paces a wire that has no stream behind it (a ramp, say) . Held back, it is always as long as it is offline;
+/// otherwise it stays ahead of the streams that it may be joined with.
 Dependency Program::onTheClock(const Dim& frames) {
     int64_t firstRise = 1;
     while (frames.at(firstRise) <= frames.at(firstRise - 1))
         ++firstRise;
     const int periods = stageFor({{0, 1, frames.period(), firstRise}}, true);
     const auto growth = static_cast<int64_t>(frames.growthPerPeriod());
-    return {periods, growth, 1, 1 - (frames - stages[periods].frames * growth).greatest()};
+    const int64_t exact = (frames - stages[periods].frames * growth).greatest();
+    heldBack = heldBack || mayHoldBack;
+    return {periods, growth, 1,
+            1 - (mayHoldBack ? exact : std::max<int64_t>(exact, 0) + growth + runtime::pulseSamples)};
 }
 
 void Program::use(const Operation& operation, const View& view, bool writes) {
