@@ -97,6 +97,37 @@ TEST_CASE("a meter is not state") {
     requireSound(gainWithMeter(anyTime, "gain_out").files(R"({"state": {}})"), {1, 2}, {3, 6}, {3});
 }
 
+TEST_CASE("one number in and one out are only state if they look it") {
+    auto model = [](const std::string& second, std::optional<std::string> sidecar = {}) {
+        Writer net;
+        const std::string audio = net.input("audio", {1, 2}), number = net.input("p", {1, 1});
+        net.output(net.op("Add", {audio, number}));
+        net.output(second == "counter"    ? net.op("Add", {number, net.real(1)})
+                   : second == "constant" ? net.constant({1, 1}, {7})
+                   : second == "reading" ? net.op("Tanh", {net.op("Gather", {audio, net.integers({1})}, {{"axis", 1}})})
+                                         : net.op("Add", {number, net.op("ReduceMax", {audio})}),
+                   "q");
+        return net.files(std::move(sidecar));
+    };
+    requireSound(model("counter"), {0, 0, 0, 0}, {0, 0, 1, 1});
+    requireSound(model("constant"), {0, 1}, {3, 4}, {3});
+    CHECK_THAT(refusal(model("reading")), Contains("'knobs'") && Contains("'state'"));
+    CHECK_THAT(refusal(model("envelope")), Contains("'knobs'") && Contains("'state'"));
+    requireSound(model("envelope", R"({"state": {"p": "q"}})"), {1, 2, 0, 0}, {1, 2, 2, 2});
+}
+
+TEST_CASE("a skip that is cropped to the length of a strided branch lines up as if no frame were dropped") {
+    Writer net;
+    const std::string audio = net.input("audio", {1, 1, anyTime}), axis = net.integers({2});
+    const std::string slow = net.op("Conv", {audio, net.constant({1, 1, 3}, {100, 0, 0})}, {{"strides", 2}});
+    const std::string branch = net.op("ConvTranspose", {slow, net.constant({1, 1, 2}, {1, 1})}, {{"strides", 2}});
+    const std::string start = net.op("Neg", {net.op("Gather", {net.op("Shape", {branch}), axis})});
+    net.output(net.op("Add", {branch, net.op("Slice", {audio, start, net.integers({1e10}), axis})}));
+    const graph::Network network = formats::importModel(net.files()).network;
+    CHECK(evaluate(network, {1, 2, 3, 4, 5}) == Signal{102, 103, 304, 305});
+    CHECK(play(network, {1, 2, 3, 4}).audio == Signal{2, 203, 204});
+}
+
 TEST_CASE("an input with the audio's time axis is a knob that holds for every sample") {
     Writer net;
     const Names inputs{net.input("audio", {1, anyTime, 1}), net.input("level", {1, anyTime, 1})};

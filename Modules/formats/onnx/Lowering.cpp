@@ -36,6 +36,18 @@ Dim product(const Shape& shape, size_t begin, size_t end) {
     return all;
 }
 
+Dim leastOf(const Dim& size) {
+    double least = size.realAt(0);
+    for (int64_t length = 1; length < size.period(); ++length)
+        least = std::min(least, size.realAt(length));
+    return Dim::real(least);
+}
+
+double ratioOfRates(const Dim& a, const Dim& b) {
+    return a.growthPerPeriod() * static_cast<double>(b.period()) /
+           (b.growthPerPeriod() * static_cast<double>(a.period()));
+}
+
 std::vector<int> axisRange(int begin, int end) {
     std::vector<int> axes(std::max(end - begin, 0));
     std::iota(axes.begin(), axes.end(), begin);

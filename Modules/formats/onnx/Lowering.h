@@ -6,6 +6,10 @@
 namespace tactus::formats::onnx {
 
 Dim product(const Shape& shape, size_t begin = 0, size_t end = SIZE_MAX);
+/// The least value of a size that wobbles with the audio's length but does not grow.
+Dim leastOf(const Dim& size);
+/// How many times faster `a` grows than `b`.
+double ratioOfRates(const Dim& a, const Dim& b);
 /// begin, begin + 1, ..., end - 1
 std::vector<int> axisRange(int begin, int end);
 /// Gives a list of values, one for each index of `axis`, the rank that broadcasts along it.

@@ -53,7 +53,8 @@ private:
     template <class Part>
     Part counted(Part part) {
         constexpr int64_t mostBytes = int64_t{192} << 20;
-        if ((keptBytes += sizeof(Part)) > mostBytes)
+        keptBytes += sizeof(Part);
+        if (keptBytes > mostBytes)
             throw ModelError("the file's names and attributes take more than the limit of " +
                              std::to_string(mostBytes >> 20) + " MB");
         return part;

@@ -74,18 +74,16 @@ std::set<std::string> unknownOperators(const ModelProto& model) {
 
 void Context::spend(int64_t count) {
     constexpr int64_t mostSteps = int64_t{1} << 21;
-    if (count > mostSteps || (steps += std::max<int64_t>(count, 0)) > mostSteps) {
-        steps = mostSteps;
+    steps += std::clamp<int64_t>(count, 0, mostSteps + 1);
+    if (steps > mostSteps)
         throw ModelError("working out the shapes and unrolling the loops takes more than the limit of " +
                          std::to_string(mostSteps) + " steps");
-    }
 }
 
-const Values& required(const Values& values) {
+void requireMade(const Values& values) {
     for (const Value& value : values)
         if (value.failure)
             throw ModelError(*value.failure);
-    return values;
 }
 
 Wire wireOf(const Value& value) {
@@ -269,6 +267,7 @@ std::vector<Dim> Scope::sizesOf(const Value& value) const {
         throw ModelError("a size, an axis or a setting depends on the audio or on a knob; it must be known at load");
     context.spend(std::ssize(known->data));
     std::vector<Dim> sizes;
+    sizes.reserve(known->data.size());
     for (const double element : known->data)
         sizes.push_back(value.symbolic ? context.sizes.at(static_cast<size_t>(element)) : Dim::real(element));
     for (const Dim& size : sizes)

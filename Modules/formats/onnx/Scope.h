@@ -107,7 +107,7 @@ private:
 };
 
 /// Throws the first failure among `values`.
-const Values& required(const Values& values);
+void requireMade(const Values& values);
 /// The wire of a tensor that exists while playing; throws ModelError for any other value.
 Wire wireOf(const Value& value);
 /// A constant from the file. Throws ModelError if it holds NaN.

@@ -193,7 +193,8 @@ public:
             });
             std::ranges::copy_if(outputs, std::back_inserter(givers), [&](size_t output) {
                 return isFixed(inputShape(first)) && lowered.outputShape(output) == inputShape(first) &&
-                       holdsAsMany(first, output) && !isMeter(output);
+                       holdsAsMany(first, output) && !lowered.graph.constant(lowered.graph.outputs[output]) &&
+                       (!isMeter(output) || feedsDirectly(first, output));
             });
             if (!givers.empty() && givers.size() != takers.size())
                 throw ModelError(std::to_string(takers.size()) + " inputs, such as " +
@@ -202,8 +203,15 @@ public:
                                  ", so it is not clear which are state; pair them under 'state' in a sidecar");
             for (size_t i = 0; i < takers.size(); ++i) {
                 inputs.erase(takers[i]);
-                if (!givers.empty())
-                    pair(takers[i], givers[i]);
+                if (givers.empty())
+                    continue;
+                // One number in and one out are as likely to be a knob and a reading.
+                if (elementCount(fixedExtents(inputShape(first))) == 1 && !isCopied(givers[i]) &&
+                    (!feedsDirectly(takers[i], givers[i]) || isMeter(givers[i])))
+                    throw ModelError("it is not clear whether the input " + inQuotes(proto.inputs[takers[i]].name) +
+                                     " is a knob, or state that the output " + inQuotes(proto.outputs[givers[i]].name) +
+                                     " feeds; list it under 'knobs' or pair it under 'state' in a sidecar");
+                pair(takers[i], givers[i]);
             }
         }
     }
@@ -219,6 +227,28 @@ private:
         return isFixed(taken) && isFixed(given) &&
                inputType(input) == lowered.graph.type(lowered.graph.outputs[output]) &&
                elementCount(fixedExtents(taken)) == elementCount(fixedExtents(given));
+    }
+
+    /// Whether the input reaches the output through single numbers alone, as a counter or an envelope does.
+    bool feedsDirectly(size_t input, size_t output) const {
+        const Graph& graph = lowered.graph;
+        std::vector<bool> reached(graph.facts.size());
+        reached[graph.inputs[input]] = true;
+        for (const Node& node : graph.nodes)
+            if (std::ranges::any_of(node.inputs, [&](Wire wire) { return reached[wire]; }))
+                for (const Wire wire : node.outputs)
+                    reached[wire] = graph.shape(wire) == Shape(graph.shape(wire).size(), 1);
+        return reached[graph.outputs[output]];
+    }
+
+    /// Whether the output is only a part of an input, as a delay's is.
+    bool isCopied(size_t output) const {
+        const Graph& graph = lowered.graph;
+        Wire wire = graph.outputs[output];
+        while (graph.madeBy<Reshape>(wire) || graph.madeBy<Slice>(wire) || graph.madeBy<Transpose>(wire) ||
+               graph.madeBy<Concat>(wire))
+            wire = graph.producer(wire).inputs.back();
+        return graph.madeBy<Input>(wire) != nullptr;
     }
 
     void pair(size_t input, size_t output) {

@@ -212,9 +212,10 @@ Wire withTimeApart(Builder& builder, Wires operands, const std::function<Wire(co
     const Shape merged = builder.shape(*stream), from = source(*stream);
     if (timeAxis(from) < 0 || beforeTime(merged) == 0)
         return compute(operands);
-    const Dim outer = floorDivide(beforeTime(from), beforeTime(merged)), frames = from[timeAxis(from)];
+    const Dim outer = floorDivide(beforeTime(from), beforeTime(merged));
+    const Dim& frames = from[timeAxis(from)];
     const int fromEnd = static_cast<int>(merged.size()) - timeAxis(merged);
-    const Dim rows = merged[timeAxis(merged)];
+    const Dim& rows = merged[timeAxis(merged)];
     if (!outer.isConstant() || outer.value() < 2 || outer * frames != rows)
         return compute(operands);
 

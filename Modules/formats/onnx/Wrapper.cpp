@@ -49,7 +49,7 @@ void Wrapper::describeKnobs() {
         const auto knob = std::ranges::find(knobs, id, &Knob::id);
         if (knob == knobs.end())
             throw ModelError("the sidecar's 'knobs' describes " + inQuotes(id) + ", which is not a knob of the model");
-        *knob = {id, given.name.value_or(knob->name), given.min, given.max, given.defaultValue};
+        *knob = {id, given.name ? printable(*given.name) : knob->name, given.min, given.max, given.defaultValue};
     }
 }
 

@@ -13,14 +13,15 @@ constexpr int64_t lowestRateHz = 1000, highestRateHz = 768'000;
 void requireObject(const Json& value, const std::string& name, const std::vector<std::string>& keys) {
     if (!value.is_object())
         refuseValue(value, name, "an object");
-    for (const auto& item : value.items()) {
-        if (std::ranges::find(keys, item.key()) != keys.end())
-            continue;
-        std::string known;
-        for (const std::string& key : keys)
-            known += (known.empty() ? "" : ", ") + key;
-        throw ModelError("'" + name + "' has the unknown key " + quote(item.key()) + "; its keys are " + known);
-    }
+    std::string known;
+    for (const std::string& key : keys)
+        known += (known.empty() ? "" : ", ") + key;
+    auto refuse = [&](const std::string& key) {
+        throw ModelError("'" + name + "' has the unknown key " + quote(key) + "; its keys are " + known);
+    };
+    for (const auto& item : value.items())
+        if (std::ranges::find(keys, item.key()) == keys.end())
+            refuse(item.key());
 }
 
 int64_t samples(const Json& object, const std::string& key, int64_t least, std::optional<int64_t> fallback = {}) {
@@ -58,7 +59,7 @@ Sidecar::Knob parseKnob(const Json& json) {
         knob.input = toText(*input, "input");
     if (const Json* index = findMember(json, "index"))
         knob.index = toInteger(*index, "index", 0, limits::knobs - 1);
-    if (const Json* name = findMember(json, "name"))
+    if (const Json* name = findMember(json, "name"); name && !toText(*name, "name").empty())
         knob.name = toText(*name, "name");
     knob.min = number(json, "min", 0);
     knob.max = number(json, "max", 1);

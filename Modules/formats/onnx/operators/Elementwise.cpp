@@ -21,6 +21,16 @@ Dim isPositive(const Dim& x) {
     return ceil(min(max(x, 0), 1));
 }
 
+/// The lengths of two streams are in proportion if they are so whenever no stride drops a frame.
+Dim quotient(const Dim& a, const Dim& b) {
+    if (a.grows() && b.grows()) {
+        Dim ratio = Dim::real(ratioOfRates(a, b));
+        if (const Dim excess = a - b * ratio; !excess.grows() && leastOf(max(excess, excess * -1)) == 0)
+            return ratio;
+    }
+    return divide(a, b);
+}
+
 Dim applyToSizes(Function function, Type type, const std::vector<Dim>& x) {
     switch (function) {
     case Cast:
@@ -40,7 +50,7 @@ Dim applyToSizes(Function function, Type type, const std::vector<Dim>& x) {
     case Mul:
         return x[0] * x[1];
     case Div:
-        return type == Type::Int ? truncated(divide(x[0], x[1])) : divide(x[0], x[1]);
+        return type == Type::Int ? truncated(quotient(x[0], x[1])) : quotient(x[0], x[1]);
     case Mod:
         return x[0] - x[1] * floorDivide(x[0], x[1]);
     case FMod:

@@ -14,8 +14,7 @@ namespace {
 Dim remainingSize(const Dim& total, const Dim& known) {
     if (!known.grows() || !total.grows())
         return floorDivide(total, known);
-    auto slope = [](const Dim& size) { return size.growthPerPeriod() / static_cast<double>(size.period()); };
-    return Dim::real(std::round(slope(total) / slope(known)));
+    return Dim::real(std::round(ratioOfRates(total, known)));
 }
 
 /// In a fixed-length export, finds the axis of a literal shape that time went to, and lets it grow.
@@ -146,7 +145,13 @@ Wire sliceAxis(Call& call, Wire x, int axis, const Dim& start, const Dim& stop, 
         else if (!open && first.value() + last.value() > whole)
             std::tie(begin, end) = std::pair{fromEnd(first), fromEnd(last)};
     }
-    const Dim count = max(ceil(divide(end - begin, step)), 0);
+    Dim count = max(ceil(divide(end - begin, step)), 0);
+    // A crop to another stream's length starts later if a stride has dropped frames. An endless stream drops none.
+    if (!begin.grows() && step > 0) {
+        const Dim steady = call.exportedLength(begin) ? call.settled(begin) : leastOf(begin);
+        count = min(count, max(ceil(divide(size - steady, step)), 0));
+        begin = steady;
+    }
     return call.builder.slice(x, axis, count == 0 ? 0 : begin, count,
                               count.isConstant() && count.value() < 2 ? 1 : step);
 }

@@ -102,7 +102,7 @@ private:
         const Wire yes = target.scalar(1, Type::Bool);
         arguments.insert(arguments.begin(), {iteration, yes});
         Values results = inner.run(body, arguments);
-        required(results);
+        requireMade(results);
         Term again(target, call.has(1) ? asCondition(target, results[0]) : yes);
         if (playedTrips && knownTruth(target, again.wire) != false)
             again = again.atMost(Term(target, iteration) + 1 < Term(target, inner.capture(*playedTrips).wire));

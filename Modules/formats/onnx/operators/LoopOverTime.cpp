@@ -140,7 +140,7 @@ private:
 
     Wire eachFrame(size_t index) {
         const Value& result = results[index + 1];
-        required({result});
+        requireMade({result});
         if (roles[index] == Role::List && result.sequence && result.sequence->size() == 1)
             return wireOf(result.sequence->front());
         if (roles[index] == Role::Stream && overTime.written.contains(result.wire))

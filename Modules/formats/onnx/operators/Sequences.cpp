@@ -117,7 +117,8 @@ Results sequenceMap(Call& call) {
                 throw ModelError("its sequences differ in length");
             argument = Value(argument.sequence ? (*argument.sequence)[i] : argument);
         }
-        const Values outputs = required(Scope(call.scope, call.builder).run(body, arguments));
+        const Values outputs = Scope(call.scope, call.builder).run(body, arguments);
+        requireMade(outputs);
         for (size_t k = 0; k < outputs.size(); ++k)
             results[k].push_back(outputs[k]);
     }
