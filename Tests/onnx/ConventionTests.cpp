@@ -199,6 +199,22 @@ TEST_CASE("linear upsampling waits only for the frames that it weighs") {
     CHECK(requireSound(net.files(), {0, 0, 0, 0, 8, 0, 0, 0}, {0, 0, 1, 3, 5, 7, 8, 8}) == 2);
 }
 
+TEST_CASE("a fixed-length export's periodic constant goes on repeating, with its start and its faintest ripple") {
+    auto gains = [](int count) {
+        Signal all(count);
+        for (int i = 0; i < count; ++i)
+            all[i] = i < 3 ? 0.25 * i : 1 + 0x1p-12 * (i % 4);
+        return all;
+    };
+    Writer net;
+    net.output(net.op("Mul", {net.input("audio", {1, 8000}), net.constant({8000}, gains(8000))}));
+    CHECK(requireSound(net.files(), Signal(9001, 1), gains(9001)) == 0);
+
+    Writer other;
+    other.output(other.op("Mul", {other.input("audio", {1, 64}), other.constant({64}, noise(64))}));
+    CHECK_THAT(refusal(other.files()), Contains("'the Mul'") && Contains("dynamic time axis"));
+}
+
 TEST_CASE("float16 and bfloat16 weights are decoded") {
     Writer net;
     const std::string half = net.constant({3}, {0xC100, 0x0001, 0x7BFF}, ElementType::Float16);

@@ -135,10 +135,12 @@ std::optional<Wire> stretchedPattern(Call& call, Wire x, const Dim& size) {
     if (known.data.empty())
         return {};
     const int64_t count = known.shape[0], width = std::ssize(known.data) / count;
-    // A value that was computed from its position in float32 is only as exact as that position.
-    const double largest = std::abs(std::ranges::max(known.data, {}, [](double value) { return std::abs(value); }));
-    const double tolerance =
-        known.type == Type::Float ? std::min(largest, 1.0) * std::min(0x1p-23 * static_cast<double>(count), 1e-3) : 0;
+    // Interpolation weights are the fractions of float32 positions, and only as exact as those.
+    const auto [least, most] = std::ranges::minmax(known.data);
+    const bool areFractions = least >= 0 && most < 1 && most - least >= 0.25;
+    const double rounding = areFractions ? std::min(0x1p-23 * static_cast<double>(count), 1e-3)
+                                         : 0x1p-21 * std::abs(known.data[count / 2 * width]);
+    const double tolerance = known.type == Type::Float ? rounding : 0;
     for (int64_t period = 1, middle = count / 2; period <= count / 4; ++period) {
         auto fits = [&](int64_t frame) {
             call.scope.context.spend(frame % 16 == 0 ? width : 0);
