@@ -17,7 +17,7 @@ std::vector<float> resampled(std::span<const float> taps, int fromRate, int toRa
 double pinkNoiseGain(std::span<const float> taps, double sampleRate);
 
 /// The most taps in one plan, which keeps it within a model's limits.
-inline constexpr int segmentTaps = 1 << 17;
+inline constexpr int segmentTaps = 1 << 19;
 
 /// Convolutions of one channel, with no latency, with the first `segmentTaps` of `taps`, with the next, and so on.
 std::vector<std::shared_ptr<const runtime::Plan>> plansOf(std::span<const float> taps);

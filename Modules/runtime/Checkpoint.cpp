@@ -13,7 +13,8 @@ constexpr std::string_view magic = "TACTUSCP";
 constexpr uint64_t currentVersion = 1;
 
 struct Header {
-    uint64_t version, fingerprint;
+    uint64_t version;
+    Owner owner;
     int64_t inputSamples;
     uint64_t counts[3];
 };
@@ -45,9 +46,9 @@ uint64_t hashBytes(std::string_view bytes, uint64_t hash) {
     return hash;
 }
 
-std::string encodeCheckpoint(const Snapshot& snapshot, uint64_t fingerprint) {
+std::string encodeCheckpoint(const Snapshot& snapshot, Owner owner) {
     const Header header{currentVersion,
-                        fingerprint,
+                        owner,
                         snapshot.inputSamples,
                         {snapshot.knobs.size(), snapshot.history.size(), snapshot.output.size()}};
     std::string bytes(magic);
@@ -59,7 +60,7 @@ std::string encodeCheckpoint(const Snapshot& snapshot, uint64_t fingerprint) {
     return bytes;
 }
 
-Snapshot decodeCheckpoint(std::string_view bytes, uint64_t fingerprint) {
+Snapshot decodeCheckpoint(std::string_view bytes, Owner owner) {
     if (!bytes.starts_with(magic))
         throw std::runtime_error("this is not a Tactus checkpoint");
     std::string_view rest = bytes.substr(magic.size());
@@ -78,7 +79,7 @@ Snapshot decodeCheckpoint(std::string_view bytes, uint64_t fingerprint) {
     take(rest, &hash, 1);
     if (!rest.empty() || hash != hashBytes(bytes.substr(0, bytes.size() - sizeof hash)))
         refuseDamaged();
-    if (header.fingerprint != fingerprint)
+    if (header.owner.network != owner.network || header.owner.layout != owner.layout)
         throw std::runtime_error("the checkpoint is from another model");
     return snapshot;
 }

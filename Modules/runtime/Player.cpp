@@ -25,11 +25,24 @@ void feedSilence(State& state, int64_t samples, bool discard) {
     }
 }
 
+/// Fills the receptive field with silence, and ends on a whole pulse.
+void flushHistory(State& state, const Plan& plan) {
+    int64_t samples = plan.facts.receptiveFieldSamples + primingSamples(plan.facts);
+    // Playing a deep network's whole receptive field would take time in proportion to the square of its depth.
+    if (plan.facts.periodSamples == 1 && state.isUnderWay()) {
+        state.pulseEndlessSilence();
+        for (ring::RingBuffer& ring : state.outputs())
+            ring.consume(1);
+        samples = plan.mostOutputAhead + primingSamples(plan.facts) - 1;
+    }
+    const int64_t played = state.inputSamples() - plan.facts.alignmentSamples;
+    feedSilence(state, (played + samples + pulseSamples - 1) / pulseSamples * pulseSamples - played, true);
+}
+
 /// Plays silence until nothing changes any more, or a recurrence has had two seconds at 48 kHz.
-void settle(State& state, const PlanFacts& facts) {
+void settle(State& state, const Plan& plan) {
     constexpr int64_t longest = 96'000, interval = 960;
-    const int64_t flush = facts.receptiveFieldSamples + primingSamples(facts);
-    feedSilence(state, (flush + pulseSamples - 1) / pulseSamples * pulseSamples, true);
+    flushHistory(state, plan);
     const std::span<const float> now = state.recurrentState();
     if (now.empty())
         return;
@@ -40,7 +53,16 @@ void settle(State& state, const PlanFacts& facts) {
         if (std::memcmp(before.data(), now.data(), now.size_bytes()) == 0)
             break;
     }
-    feedSilence(state, (flush + pulseSamples - 1) / pulseSamples * pulseSamples, true);
+    flushHistory(state, plan);
+}
+
+/// Tells apart the ways in which the state of one network can be laid out.
+uint64_t layoutOf(const Plan& plan) {
+    std::string sizes = std::to_string(plan.recurrentEnd - plan.recurrentBegin);
+    for (const Tape& tape : plan.tapes)
+        for (const int32_t size : {tape.rows, tape.frameSize, tape.historySize})
+            sizes += " " + std::to_string(size);
+    return hashBytes(sizes);
 }
 
 } // namespace
@@ -59,7 +81,7 @@ Player::Player(std::shared_ptr<const Plan> plan, int copies, std::span<const flo
     parts.reset(new Parts{plan, State(*plan, copies, knobs, primingSamples(known)), {}});
     feedSilence(parts->state, known.alignmentSamples, false);
     if (plan->startsSettled)
-        settle(parts->state, known);
+        settle(parts->state, *plan);
     parts->atStart = parts->state.snapshot();
 }
 
@@ -94,11 +116,11 @@ void Player::reset() noexcept {
 }
 
 std::string Player::checkpoint() const {
-    return encodeCheckpoint(parts->state.snapshot(), parts->plan->fingerprint);
+    return encodeCheckpoint(parts->state.snapshot(), {parts->plan->fingerprint, layoutOf(*parts->plan)});
 }
 
 void Player::restore(std::string_view checkpoint) {
-    const Snapshot snapshot = decodeCheckpoint(checkpoint, parts->plan->fingerprint);
+    const Snapshot snapshot = decodeCheckpoint(checkpoint, {parts->plan->fingerprint, layoutOf(*parts->plan)});
     if (!parts->state.fits(snapshot))
         throw std::runtime_error("the checkpoint does not fit this stream; it may have another number of channels");
     setKnobs(snapshot.knobs);

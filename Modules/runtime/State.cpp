@@ -80,6 +80,12 @@ void State::pulse(const float* const* input, ptrdiff_t offset, int samples) noex
     }
 }
 
+void State::pulseEndlessSilence() noexcept {
+    flooding = true;
+    pulse(nullptr, 0, 1);
+    flooding = false;
+}
+
 void State::runStage(size_t index, int count) noexcept {
     const Stage& stage = plan.stages[index];
     const int64_t first = frames[index];
@@ -115,6 +121,8 @@ void State::runStage(size_t index, int count) noexcept {
 
 inline void State::completeWrite(const Tape& tape, int64_t firstFrame, const kernels::Context& context) const noexcept {
     tape.mirrorWrite(context, plan.copy);
+    if (flooding) [[unlikely]]
+        tape.flood(context.memory, firstFrame);
     if (endedAtSamples != notEnded) [[unlikely]]
         tape.writeEnd(context.memory, tape.framesForLength(endedAtSamples), firstFrame, firstFrame + context.frames);
 }
@@ -142,6 +150,14 @@ void State::runForTwins(const Stage& stage, int64_t firstFrame, const kernels::C
             for (const kernels::Context& context : each)
                 completeWrite(*run.filled, firstFrame, context);
     }
+}
+
+bool State::isUnderWay() const noexcept {
+    const auto isMet = [&](const Dependency& on) {
+        return frames[on.stage] + 1 >= std::max(on.reach, on.opensAtFrame);
+    };
+    return std::ranges::all_of(plan.stages,
+                               [&](const Stage& stage) { return std::ranges::all_of(stage.dependencies, isMet); });
 }
 
 std::span<const float> State::recurrentState() const noexcept {

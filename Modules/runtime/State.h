@@ -22,6 +22,9 @@ public:
     /// Takes up to `pulseSamples` samples from each channel, starting at `offset`, or silence if `input` is
     /// null, and makes every frame that they allow.
     void pulse(const float* const* input, ptrdiff_t offset, int samples) noexcept;
+    /// As `pulse` with one sample of silence, but each tape then holds its new frame all through its history. In a plan
+    /// with one rate that is under way, that is the state after endless silence, recurrences aside.
+    void pulseEndlessSilence() noexcept;
     std::span<ring::RingBuffer> outputs() noexcept { return outputRings; }
 
     void setKnobs(std::span<const float> values) noexcept;
@@ -29,6 +32,8 @@ public:
 
     int64_t inputSamples() const noexcept { return frames.front(); }
     int64_t outputSamples() const noexcept { return frames.back(); }
+    /// Whether the next sample will move every stage of a plan with one rate.
+    bool isUnderWay() const noexcept;
     std::span<const float> recurrentState() const noexcept;
 
     /// Declares that the input has ended. Further pulses of silence then play out the right padding.
@@ -65,6 +70,7 @@ private:
     std::vector<float> knobValues;
     std::vector<ring::RingBuffer> outputRings;
     int64_t endedAtSamples = notEnded;
+    bool flooding = false;
 };
 
 } // namespace tactus::runtime

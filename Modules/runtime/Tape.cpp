@@ -49,6 +49,16 @@ void Tape::writeEnd(float* memory, int64_t length, int64_t first, int64_t last) 
                        end.mode == Edge::Mode::Reflect ? 2 * (length - 1) - frame : length - 1);
 }
 
+void Tape::flood(float* memory, int64_t frame) const noexcept {
+    const int32_t from = offsetOf(frame * frameSize) - base;
+    for (int64_t row = 0; row < rows; ++row) {
+        float* ring = memory + row * rowStride + base;
+        std::copy_n(ring + from, from == 0 ? 0 : frameSize, ring);
+        for (int32_t filled = frameSize; filled < ringSize + mirrorSize; filled *= 2)
+            std::copy_n(ring, std::min(filled, ringSize + mirrorSize - filled), ring + filled);
+    }
+}
+
 float* Tape::saveHistory(const float* memory, int64_t frames, float* to) const noexcept {
     const int32_t oldest = offsetOf(frames * frameSize - historySize);
     const int32_t beforeWrap = std::min(historySize, base + ringSize - oldest);

@@ -49,6 +49,9 @@ struct Tape {
     /// Overwrites the frames from `first` up to `last` that lie past the offline end, `length`.
     void writeEnd(float* memory, int64_t length, int64_t first, int64_t last) const noexcept;
 
+    /// Makes every frame in the ring equal to frame `frame`.
+    void flood(float* memory, int64_t frame) const noexcept;
+
     /// Copy the history behind frame `frames`, `rows * historySize` floats, and return its end.
     float* saveHistory(const float* memory, int64_t frames, float* to) const noexcept;
     const float* loadHistory(float* memory, int64_t frames, const float* from) const noexcept;

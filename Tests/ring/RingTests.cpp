@@ -1,4 +1,4 @@
-#include "ring/SlidingWindow.h"
+#include "ring/RingBuffer.h"
 
 #include <catch2/catch.hpp>
 
@@ -111,31 +111,4 @@ TEST_CASE("Frames cross between two threads whole and in order") {
     transfer(2, [&](size_t at, size_t count) { return ring.read(&received[at], count); });
     producer.join();
     CHECK((received == sent));
-}
-
-TEST_CASE("Sliding windows are the same however the stream is cut") {
-    const size_t size = GENERATE(1, 3, 8), shift = GENERATE(1, 3, 20), stride = GENERATE(1, 4), width = GENERATE(1, 2);
-    constexpr size_t total = 101;
-    const Floats stream = counting(total * width);
-    Floats expected, got;
-    for (size_t start = 0; start + (size - 1) * stride < total; start += shift)
-        for (size_t i = 0; i < size * width; ++i)
-            expected.push_back(stream[(start + i / width * stride) * width + i % width]);
-
-    SlidingWindow window(size, shift, stride, width);
-    window.push(stream.data(), 11, [](const float*) {});
-    window.clear();
-    std::mt19937 random(3);
-    for (size_t done = 0, count = 0; done < total; done += count) {
-        count = std::min<size_t>(random() % 40, total - done);
-        window.push(&stream[done * width], count,
-                    [&](const float* frames) { got.insert(got.end(), frames, frames + size * width); });
-    }
-    CHECK(got == expected);
-}
-
-TEST_CASE("A window names the argument that is not above 0") {
-    CHECK_THROWS_WITH(SlidingWindow(0, 1, 1), Catch::Contains("size must be above 0"));
-    CHECK_THROWS_WITH(SlidingWindow(1, -2, 1), Catch::Contains("shift must be above 0"));
-    CHECK_THROWS_WITH(SlidingWindow(1, 1, 0), Catch::Contains("stride must be above 0"));
 }

@@ -1,0 +1,1 @@
+tactus_add_test(runtime SOURCES SavedCheckpointTests.cpp USES formats pulse)
