@@ -72,8 +72,8 @@ HWY_INLINE Vec apply(Vec a, Vec b, Vec c) {
     case Function::Mul: return a * b;
     case Function::Div: return a / b;
     case Function::FractionalPow: return exponential(b * logarithm(a));
-    case Function::Min: return hn::Min(b, a);
-    case Function::Max: return hn::Max(b, a);
+    case Function::Min: return atMost(a, b);
+    case Function::Max: return atLeast(a, b);
     case Function::PRelu: return prelu(a, b);
     case Function::Equal: return truth(a == b);
     case Function::Less: return truth(a < b);

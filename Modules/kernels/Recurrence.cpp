@@ -23,10 +23,20 @@ struct Row {
 template <bool lstm, bool stacked>
 constexpr int sumCount = lstm || stacked ? 4 : 3;
 
+HWY_INLINE Vec splatLane(Vec from, ptrdiff_t lane) {
+    static constexpr int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return hn::TableLookupLanes(from, hn::IndicesFromVec(Tag(), hn::Set(hn::RebindToSigned<Tag>(), numbers[lane])));
+}
+
 /// One step of a recurrence.
 struct Moment {
     int step, steps, lag;
     ptrdiff_t last, next; ///< where in a row's state the units' last and new values are
+
+    void advance() {
+        ++step;
+        std::swap(last, next);
+    }
 };
 
 /// The sums of `Blocks` adjacent blocks for `Rows` rows, each kept in `Chains` parts so that its multiply-adds need
@@ -34,18 +44,27 @@ struct Moment {
 template <bool lstm, bool stacked, int Rows, int Blocks, int Chains>
 class Tile {
 public:
+    /// `held` is null, or for a layer of one block each row's h. Taking it from a register saves the wait for memory.
     template <bool half = false>
     static HWY_INLINE void run(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block* blocks,
-                               const Moment& moment) {
+                               const Moment& moment, Vec* held = nullptr) {
         const auto firstUnit = static_cast<int>(blocks - task.blocks.data()) * lanes;
         Tile tile;
         tile.start(task, rows, blocks, stacked ? std::min(moment.step, moment.steps - 1) : moment.step, firstUnit);
+        const auto fromMemory = [&](int r, ptrdiff_t unit)
+                                    HWY_ATTR { return splat(rows[r].state[moment.last + unit]); };
         if constexpr (half)
-            tile.accumulateHalves(rows, blocks, moment.last);
+            tile.accumulateHalves(blocks, fromMemory);
+        else if (held)
+            tile.template accumulate<sumCount<lstm, stacked>>(
+                blocks, [&](int r, ptrdiff_t unit) HWY_ATTR { return splatLane(held[r], unit); });
         else
-            tile.template accumulate<sumCount<lstm, stacked>>(rows, blocks, moment.last);
-        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
-            tile.finish(task, rows[r], moment, firstUnit + b * lanes, tile.sums[r][b]);
+            tile.template accumulate<sumCount<lstm, stacked>>(blocks, fromMemory);
+        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
+            const Vec h = finish(task, rows[r], moment, firstUnit + b * lanes, tile.sums[r][b]);
+            if (held)
+                held[r] = h;
+        }
     }
 
 private:
@@ -73,37 +92,40 @@ private:
         }
         TACTUS_KEEP_LOOP
         for (ptrdiff_t i = 0; i < task.signalCount; ++i)
-            addInput<4>(rows, &Row::signals, step * task.signals.rowStride + i * task.signalStride, blocks,
-                        &Recurrence::Block::startWeights, i + 1, 0);
+            addInput<4>(blocks, &Recurrence::Block::startWeights, i + 1, 0, [&](int r) HWY_ATTR {
+                return splat(rows[r].signals[step * task.signals.rowStride + i * task.signalStride]);
+            });
     }
 
-    template <int Count, class Inputs>
-    HWY_INLINE void addInput(const Row (&rows)[Rows], Inputs Row::* inputs, ptrdiff_t input,
-                             const Recurrence::Block* blocks, const float* Recurrence::Block::* weights,
-                             ptrdiff_t weightRow, int chain) {
+    template <int Count, class InputOfRow>
+    HWY_INLINE void addInput(const Recurrence::Block* blocks, const float* Recurrence::Block::* weights,
+                             ptrdiff_t weightRow, int chain, InputOfRow input) {
         TACTUS_EACH_SUM(Count)
         sums[r][b][s][chain] =
-            hn::MulAdd(splat((rows[r].*inputs)[input]), load(blocks[b].*weights + (weightRow * Count + s) * lanes),
-                       sums[r][b][s][chain]);
+            hn::MulAdd(input(r), load(blocks[b].*weights + (weightRow * Count + s) * lanes), sums[r][b][s][chain]);
     }
 
-    template <int Count>
-    HWY_INLINE void accumulate(const Row (&rows)[Rows], const Recurrence::Block* blocks, ptrdiff_t last) {
-        const ptrdiff_t first = last + blocks->firstInput, count = blocks->endInput - blocks->firstInput;
+    template <int Count, class LastValue>
+    HWY_INLINE void accumulate(const Recurrence::Block* blocks, LastValue lastValue) {
+        const ptrdiff_t first = blocks->firstInput, count = blocks->endInput - first;
+        const auto addUnit = [&](ptrdiff_t i, int chain) HWY_ATTR {
+            addInput<Count>(blocks, &Recurrence::Block::weights, i, chain,
+                            [&](int r) HWY_ATTR { return lastValue(r, first + i); });
+        };
         ptrdiff_t i = 0;
         TACTUS_KEEP_LOOP
         for (; i + 4 <= count; i += 4) {
-            TACTUS_UNROLL for (int j = 0; j < 4; ++j) addInput<Count>(rows, &Row::state, first + i + j, blocks,
-                                                                      &Recurrence::Block::weights, i + j, j % Chains);
+            TACTUS_UNROLL for (int j = 0; j < 4; ++j) addUnit(i + j, j % Chains);
         }
         TACTUS_KEEP_LOOP
         for (; i < count; ++i)
-            addInput<Count>(rows, &Row::state, first + i, blocks, &Recurrence::Block::weights, i, 0);
+            addUnit(i, 0);
     }
 
-    HWY_INLINE void accumulateHalves(const Row (&rows)[Rows], const Recurrence::Block* blocks, ptrdiff_t last) {
+    template <class LastValue>
+    HWY_INLINE void accumulateHalves(const Recurrence::Block* blocks, LastValue lastValue) {
         Tile halves;
-        halves.template accumulate<2>(rows, blocks, last);
+        halves.template accumulate<2>(blocks, lastValue);
         TACTUS_EACH_SUM(2) {
             const Vec both = total(halves.sums[r][b], s);
             sums[r][b][2 * s][0] += both;
@@ -137,8 +159,8 @@ private:
         }
     }
 
-    static HWY_INLINE void finish(const Recurrence& task, const Row& row, const Moment& moment, int unit,
-                                  const Sums& parts) {
+    static HWY_INLINE Vec finish(const Recurrence& task, const Row& row, const Moment& moment, int unit,
+                                 const Sums& parts) {
         float* state = row.state + unit;
         Vec h = load(state + moment.last), c = load(state + task.stateStride);
         update(parts, h, c);
@@ -155,6 +177,7 @@ private:
         if (!stacked || moment.step >= moment.lag)
             store(h, row.output + ptrdiff_t{moment.step - moment.lag} * task.output.rowStride + unit,
                   task.layers * task.unitsPerLayer - unit);
+        return h;
     }
 
     Sums sums[Rows][Blocks];
@@ -166,7 +189,13 @@ HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int ste
     constexpr bool roomy = tileRegisters > 16;
     constexpr int together = roomy || Rows == 1 ? 2 : 1;
     Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
-    for (; moment.step < steps + moment.lag; ++moment.step, std::swap(moment.last, moment.next))
+    if (task.blocks.size() == 1) {
+        Vec held[Rows];
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) held[r] = load(rows[r].state);
+        for (; moment.step < steps + moment.lag; moment.advance())
+            Tile<lstm, stacked, Rows, 1, roomy ? 2 : 1>::run(task, rows, task.blocks.data(), moment, held);
+    }
+    for (; moment.step < steps + moment.lag; moment.advance())
         for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;) {
             if (block->form == Recurrence::Form::Single) {
                 Tile<lstm, stacked, Rows, 1, roomy ? 2 : 1>::run(task, rows, block++, moment);

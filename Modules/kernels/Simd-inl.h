@@ -56,10 +56,19 @@ HWY_INLINE void store(Vec value, float* to, int count) {
         store(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to)), to);
 }
 
+/// These keep a NaN in `x`. The x86 instructions do so for their second operand; NEON's drop it.
+HWY_INLINE Vec atMost(Vec x, Vec limit) {
+    return HWY_ARCH_X86 ? hn::Min(limit, x) : hn::IfThenElse(limit < x, limit, x);
+}
+
+HWY_INLINE Vec atLeast(Vec x, Vec limit) {
+    return HWY_ARCH_X86 ? hn::Max(limit, x) : hn::IfThenElse(limit > x, limit, x);
+}
+
 /// Up to 9, tanh is the minimax ratio of degrees 9 and 8, with a relative error of 3e-8 before rounding; beyond that
 /// it is ±1. NaN stays NaN. A lower degree is not enough: an LSTM magnifies the error of its forget gate.
 HWY_INLINE Vec tanh(Vec x) {
-    x = hn::Max(splat(-9), hn::Min(splat(9), x));
+    x = atLeast(atMost(x, splat(9)), splat(-9));
     const Vec u = x * x;
     Vec above = u + splat(1543.21167f), below = hn::MulAdd(u, splat(58.2310219f), splat(24602.8848f));
     above =

@@ -78,10 +78,11 @@ Player::Player(std::shared_ptr<const Plan> plan, int copies, std::span<const flo
     if (copies < 1 || std::ssize(knobs) != known.knobCount)
         throw std::invalid_argument("a player needs at least one copy, and a value for each knob");
     const kernels::FlushDenormals flush;
-    parts.reset(new Parts{plan, State(*plan, copies, knobs, primingSamples(known)), {}});
+    const Plan& toPlay = *plan;
+    parts.reset(new Parts{std::move(plan), State(toPlay, copies, knobs, primingSamples(known)), {}});
     feedSilence(parts->state, known.alignmentSamples, false);
-    if (plan->startsSettled)
-        settle(parts->state, *plan);
+    if (toPlay.startsSettled)
+        settle(parts->state, toPlay);
     parts->atStart = parts->state.snapshot();
 }
 

@@ -18,6 +18,13 @@ struct Linear {
         std::vector<Taps> taps;
         int64_t groups = 1;
         std::vector<double> weights; ///< [output channel][input channel of its group][taps...]
+
+        int64_t tapCount() const {
+            int64_t count = 1;
+            for (const Taps& along : taps)
+                count *= along.count;
+            return count;
+        }
     };
 
     Shape shape;
@@ -30,6 +37,7 @@ struct Linear {
     std::optional<View> addend, factor, residual;
 
     int64_t channels() const { return shape[channelAxis].value(); }
+    int64_t inputsPerGroup(const Term& term) const { return term.source.shape[channelAxis].value() / term.groups; }
 };
 
 /// Whether it is one constant matrix on the channels along `axis` at each position, with a bias and perhaps an addend.

@@ -47,8 +47,5 @@ Replacement lowerTransposedConvolution(const Match& match);
 Replacement lowerVariableConvolution(const Match& match);
 Replacement partitionLongConvolution(const Match& match);
 Replacement factorFourierTransform(const Match& match);
-Replacement lowerPadAcrossTime(const Match& match);
-Replacement lowerReduction(const Match& match);
-Replacement lowerMatMul(const Match& match);
 
 } // namespace tactus::pulse

@@ -168,20 +168,18 @@ void fuseSum(Linear& a, Linear b) {
         a.addend = std::move(b.addend);
 }
 
-bool canFuseAdd(const Linear& linear) {
-    return !linear.residual;
+bool fuseAdd(Linear& linear, const std::function<View()>& other) {
+    if (linear.residual)
+        return false;
+    (isAffine(linear) && !linear.addend ? linear.addend : linear.residual) = other().broadcastTo(linear.shape);
+    return true;
 }
 
-void fuseAdd(Linear& linear, const View& other) {
-    (isAffine(linear) && !linear.addend ? linear.addend : linear.residual) = other.broadcastTo(linear.shape);
-}
-
-bool canFuseMul(const Linear& linear) {
-    return !linear.factor && !linear.residual;
-}
-
-void fuseMul(Linear& linear, const View& other) {
-    linear.factor = other.broadcastTo(linear.shape);
+bool fuseMul(Linear& linear, const std::function<View()>& other) {
+    if (linear.factor || linear.residual)
+        return false;
+    linear.factor = other().broadcastTo(linear.shape);
+    return true;
 }
 
 void transpose(Linear& linear, const Order& order) {

@@ -23,10 +23,9 @@ bool fuseScale(Linear& linear, const std::vector<double>& scales);
 bool fuseActivation(Linear& linear, kernels::Activation activation, std::vector<double> slopes = {});
 bool canFuseSum(const Linear& a, const Linear& b);
 void fuseSum(Linear& a, Linear b);
-bool canFuseAdd(const Linear& linear);
-void fuseAdd(Linear& linear, const View& other);
-bool canFuseMul(const Linear& linear);
-void fuseMul(Linear& linear, const View& other);
+/// `other` is only asked for on success, since asking emits it.
+bool fuseAdd(Linear& linear, const std::function<View()>& other);
+bool fuseMul(Linear& linear, const std::function<View()>& other);
 
 void transpose(Linear& linear, const Order& order);
 /// Succeeds if it only adds or drops axes of size 1.
