@@ -1,6 +1,7 @@
 #include "Plugin/Fixtures.h"
 #include "Plugin/Messages.h"
 #include "Plugin/Processor.h"
+#include "Plugin/Text.h"
 
 #include <catch2/catch.hpp>
 
@@ -166,9 +167,8 @@ TEST_CASE_METHOD(Host, "Each parameter reads back the text that it shows") {
 TEST_CASE_METHOD(Host, "Knobs take the model's names, ranges and defaults, and the host is told") {
     juce::RangedAudioParameter& knob = processor.parameter(Parameter::Knob1);
     CHECK(knob.getName(100) == "Drive");
-    folder.write(
-        "amp.tactus.json",
-        R"({"knobs": [{"input": "drive", "index": 0, "name": "Heat\n\u001b", "min": -10, "max": 30, "default": 0}]})");
+    folder.write("amp.tactus.json",
+                 R"({"knobs": [{"input": "drive", "index": 0, "name": "Heat", "min": -10, "max": 30, "default": 0}]})");
     load(folder.write("amp.onnx", processor.rig().status().model->source->files.bytes));
     CHECK(knob.getName(100) == "Heat");
     CHECK(knob.getValue() == 0.25f);
@@ -176,6 +176,12 @@ TEST_CASE_METHOD(Host, "Knobs take the model's names, ranges and defaults, and t
     CHECK(moved == std::vector{knob.getParameterIndex()});
     CHECK(unsavedChanges > 0);
     CHECK(processor.parameter(Parameter::Knob2).getName(100) == "Knob 2");
+}
+
+TEST_CASE("Text from a file reaches the host as one bounded line") {
+    CHECK(displayText("a\nb\x1b[2J\xc2\x9b") == "a b [2J");
+    CHECK(displayText(std::string(1000, 'x'), 8) == "xxxxxxxx");
+    CHECK(displayText("cut \xf0\x9f").startsWith("cut"));
 }
 
 TEST_CASE_METHOD(Host, "Opening a project does not mark it as changed") {
