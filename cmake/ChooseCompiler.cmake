@@ -1,5 +1,5 @@
-# Runs before project(). Clang keeps the kernels' register tiles out of memory where GCC 12 spills
-# them, so it is preferred when it is installed and the user has named no compiler.
+# Runs before project(). Releases are built, timed and checked with Clang 22, so it is preferred when
+# it is installed and the user has named no compiler.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     if(CMAKE_HOST_LINUX AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
         find_program(TACTUS_CLANG clang-22)
