@@ -25,8 +25,8 @@ LEAD_FRAMES = 4000  # of silence, while Ardour's own fades and the model's start
 TOLERANCE = 1e-6
 
 
-def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
-    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=180, check=False)
+def run(*command: str | Path, env: dict[str, str] | None = None, timeout_seconds: int = 180) -> str:
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout_seconds, check=False)
     if done.returncode != 0:
         sys.exit(f"{command[0]} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -94,6 +94,18 @@ def place_audio(session_file: Path, audio: Path, rate: int) -> None:
     tree.write(session_file, encoding="UTF-8", xml_declaration=True)
 
 
+def export(program: Path, session: Path, output: Path, rate: int, env: dict[str, str]) -> None:
+    """On a busy machine, Ardour 7 now and then deadlocks with its own disk thread as an export starts."""
+    for _ in range(3):
+        try:
+            run(program, "-b", "float", "-s", str(rate), "-o", output, session, "test", env=env, timeout_seconds=45)
+        except subprocess.TimeoutExpired:
+            print("the export hung")
+        else:
+            return
+    sys.exit("the export hung every time")
+
+
 def lag_of(output: list[float], source: list[float]) -> int:
     """The shift of the left channel, in frames, at which the two are most alike."""
     start = 2 * LEAD_FRAMES + 2000
@@ -131,7 +143,7 @@ def check(arguments: argparse.Namespace, env: dict[str, str], folder: Path, rate
     printed = run(arguments.lua, script, session, str(rate), *plugin, env=env)
     latency = int(re.findall(r"^latency (\d+)", printed, re.MULTILINE)[0])
     place_audio(session / "test.ardour", source, rate)
-    run(arguments.export, "-b", "float", "-s", str(rate), "-o", bounced, session, "test", env=env)
+    export(arguments.export, session, bounced, rate, env)
 
     bounce, dry = read_float_wav(bounced), [sample / 32768 for sample in samples]
     error = least_error(arguments.tactus, folder, samples, rate, bounce)
