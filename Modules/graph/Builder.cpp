@@ -27,6 +27,31 @@ int64_t sumOfPrimeFactors(int64_t number) {
     return sum + number;
 }
 
+/// The inputs, then each output's nodes depth first.
+std::vector<int> nodesInOrderOfNeed(const Graph& graph, const std::vector<Wire>& outputs) {
+    std::vector<int> order;
+    std::vector<bool> seen(graph.nodes.size());
+    std::vector<std::pair<int, size_t>> path; // a node, and how many of its inputs are done
+    const auto enter = [&](Wire wire) {
+        if (const int node = graph.facts[wire].producer; !seen[node]) {
+            seen[node] = true;
+            path.emplace_back(node, 0);
+        }
+    };
+    for (const std::vector<Wire>* roots : {&graph.inputs, &outputs})
+        for (const Wire root : *roots)
+            for (enter(root); !path.empty();) {
+                auto& [node, done] = path.back();
+                if (done < graph.nodes[node].inputs.size()) {
+                    enter(graph.nodes[node].inputs[done++]);
+                } else {
+                    order.push_back(node);
+                    path.pop_back();
+                }
+            }
+    return order;
+}
+
 double bodyWork(const Graph& body) {
     double work = 1;
     for (const Node& node : body.nodes)
@@ -231,26 +256,13 @@ std::vector<Wire> Builder::inlineGraph(const Graph& source, const std::vector<Wi
 }
 
 Graph Builder::finish(const std::vector<Wire>& outputs) && {
-    std::vector<bool> live(built.nodes.size());
-    auto keep = [&](const std::vector<Wire>& wires) {
-        for (const Wire wire : wires)
-            live[built.facts[wire].producer] = true;
-    };
-    keep(outputs);
-    keep(built.inputs);
-    for (size_t i = built.nodes.size(); i-- > 0;)
-        if (live[i])
-            keep(built.nodes[i].inputs);
-
     Graph result{{}, {}, built.inputs, outputs};
     std::vector<Wire> renamed(built.facts.size(), -1);
     auto rename = [&](std::vector<Wire>& wires) {
         std::ranges::transform(wires, wires.begin(), [&](Wire wire) { return renamed[wire]; });
     };
-    for (size_t i = 0; i < built.nodes.size(); ++i) {
-        if (!live[i])
-            continue;
-        Node& node = built.nodes[i];
+    for (const int index : nodesInOrderOfNeed(built, outputs)) {
+        Node& node = built.nodes[index];
         for (const Wire wire : node.outputs) {
             renamed[wire] = static_cast<Wire>(result.facts.size());
             result.facts.push_back(std::move(built.facts[wire]));

@@ -75,7 +75,8 @@ public:
     /// Adds all of `source`, reading `inputs` in place of its inputs, and returns its outputs.
     std::vector<Wire> inlineGraph(const Graph& source, const std::vector<Wire>& inputs);
 
-    /// Drops the nodes that no output depends on, and renumbers the wires. Inputs are kept.
+    /// Drops the nodes that no output depends on, but for inputs. The rest are put in an order that follows from
+    /// their connections alone, whichever was added first.
     Graph finish(const std::vector<Wire>& outputs) &&;
 
 private:

@@ -18,11 +18,21 @@ Wire overlapAdd(Builder& builder, Wire frames, int axis, int64_t shift) {
     for (int64_t i = 1; i < pieces; ++i)
         sum = builder.add(sum, piece(i));
 
-    Shape merged = builder.shape(sum);
-    merged.pop_back();
-    merged[axis] = merged[axis] * shift;
-    const Wire laid = builder.reshape(builder.moveAxis(sum, last, axis + 1), merged);
+    const Wire laid = mergeAxes(builder, builder.moveAxis(sum, last, axis + 1), axis);
     return builder.slice(laid, axis, 0, (count - 1) * shift + size);
+}
+
+Wire splitAxis(Builder& builder, Wire x, int axis, const Shape& sizes) {
+    Shape shape = builder.shape(x);
+    shape.insert(shape.erase(shape.begin() + axis), sizes.begin(), sizes.end());
+    return builder.reshape(x, shape);
+}
+
+Wire mergeAxes(Builder& builder, Wire x, int axis) {
+    Shape shape = builder.shape(x);
+    shape[axis] = shape[axis] * shape[axis + 1];
+    shape.erase(shape.begin() + axis + 1);
+    return builder.reshape(x, shape);
 }
 
 Wire reversed(Builder& builder, Wire x, int axis) {

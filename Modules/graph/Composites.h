@@ -9,6 +9,12 @@ namespace tactus::graph {
 /// along `axis` and summed.
 Wire overlapAdd(Builder& builder, Wire frames, int axis, int64_t shift);
 
+/// Reshapes `axis` into several of the given sizes.
+Wire splitAxis(Builder& builder, Wire x, int axis, const Shape& sizes);
+
+/// Reshapes `axis` and the one after it into one.
+Wire mergeAxes(Builder& builder, Wire x, int axis);
+
 /// `x` with the order of `axis` reversed.
 Wire reversed(Builder& builder, Wire x, int axis);
 

@@ -1,7 +1,7 @@
 #include "runtime/Checkpoint.h"
 
 #include <bit>
-#include <cstring>
+
 #include <stdexcept>
 
 namespace tactus::runtime {
@@ -33,8 +33,7 @@ template <class T>
 void take(std::string_view& bytes, T* values, size_t count) {
     if (bytes.size() / sizeof(T) < count)
         refuseDamaged();
-    if (count > 0)
-        std::memcpy(values, bytes.data(), count * sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(values), count * sizeof(T));
     bytes.remove_prefix(count * sizeof(T));
 }
 

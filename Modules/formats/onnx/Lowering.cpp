@@ -86,13 +86,6 @@ Wires split(Builder& builder, Wire x, int axis, const std::vector<Dim>& sizes) {
     return parts;
 }
 
-Wire mergeAxes(Builder& builder, Wire x, int axis) {
-    Shape shape = builder.shape(x);
-    shape[axis] = shape[axis] * builder.size(x, axis + 1);
-    shape.erase(shape.begin() + axis + 1);
-    return builder.reshape(x, shape);
-}
-
 Wire repeatEach(Builder& builder, Wire x, int axis, int64_t times) {
     Shape spread = builder.shape(x);
     spread.insert(spread.begin() + axis + 1, times);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/onnx/Call.h"
+#include "graph/Composites.h"
 
 /// Building blocks that several families of operators share.
 namespace tactus::formats::onnx {
@@ -21,8 +22,6 @@ Wire pick(Builder& builder, Wire x, int axis, const Dim& index);
 Wire stack(Builder& builder, Wires parts, int axis);
 /// Cuts `axis` into consecutive parts.
 Wires split(Builder& builder, Wire x, int axis, const std::vector<Dim>& sizes);
-/// Merges `axis` with the one after it.
-Wire mergeAxes(Builder& builder, Wire x, int axis);
 /// Repeats each slice of `axis`, `times` in a row.
 Wire repeatEach(Builder& builder, Wire x, int axis, int64_t times);
 

@@ -114,7 +114,7 @@ std::optional<View> Product::addFollower(Program& program, const Linear& next) {
                            next.shape[task->laneAxis] == mixed.shape[task->laneAxis];
     if (task->follower || !narrow || !onlyMixes || (next.addend && !next.addend->isAdjacentAlong(task->laneAxis)))
         return {};
-    const View result = program.allocate(Type::Float, next.shape, outputOrder(next, task->laneAxis));
+    View result = program.allocate(Type::Float, next.shape, outputOrder(next, task->laneAxis));
     if (!program.extend(*operation, next.addend ? std::vector{*next.addend} : std::vector<View>(), result))
         return {};
     task->follower = std::make_shared<Task>(Task{next, Lanes::Positions, task->laneAxis, {}, result});

@@ -66,7 +66,7 @@ std::optional<View> Program::brakeFor(const View& view) {
     if (!mayHoldBack || source.empty() || (framesAllowedBy(source[0]) - length).greatest() <= 0)
         return {};
     heldBack = true;
-    const View ticks = allocate(Type::Float, {length}, {0});
+    View ticks = allocate(Type::Float, {length}, {0});
     emit({}, {ticks}, [](Linker&) {});
     return ticks;
 }

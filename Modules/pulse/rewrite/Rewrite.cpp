@@ -80,17 +80,4 @@ std::optional<double> uniformValue(const Graph& graph, Wire wire) {
     return constant->data[0];
 }
 
-Wire splitAxis(Builder& builder, Wire x, int axis, const Shape& sizes) {
-    Shape shape = builder.shape(x);
-    shape.insert(shape.erase(shape.begin() + axis), sizes.begin(), sizes.end());
-    return builder.reshape(x, shape);
-}
-
-Wire mergeAxes(Builder& builder, Wire x, int axis) {
-    Shape shape = builder.shape(x);
-    shape[axis] = shape[axis] * shape[axis + 1];
-    shape.erase(shape.begin() + axis + 1);
-    return builder.reshape(x, shape);
-}
-
 } // namespace tactus::pulse

@@ -36,11 +36,6 @@ graph::Graph rewrite(const graph::Graph& graph, std::span<const Rule> rules);
 /// The value of a constant whose elements are all equal, or of a broadcast of one.
 std::optional<double> uniformValue(const graph::Graph& graph, graph::Wire wire);
 
-/// Reshapes `axis` into several of the given sizes.
-graph::Wire splitAxis(graph::Builder& builder, graph::Wire x, int axis, const graph::Shape& sizes);
-/// Reshapes `axis` and the one after it into one.
-graph::Wire mergeAxes(graph::Builder& builder, graph::Wire x, int axis);
-
 Replacement attachEndsOfStream(const Match& match);
 Replacement splitConvolutionOfConcat(const Match& match);
 Replacement lowerTransposedConvolution(const Match& match);

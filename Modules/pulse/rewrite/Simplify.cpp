@@ -100,31 +100,11 @@ Replacement recognisePRelu(const Match& match) {
     return {};
 }
 
-/// Attention layers fold all axes but the last into one for a projection, which puts other axes before time. The
-/// projection does not care, so it is done on the unfolded tensor, and the fold then meets the unfolding and cancels.
-Replacement postponeFold(const Match& match) {
-    Builder& builder = match.builder;
-    if (match.as<Reshape>())
-        return builder.reshape(match.in[0], match.result.shape);
-    const auto* elementwise = match.as<Elementwise>();
-    if ((!elementwise && !match.as<MatMul>()) || match.result.shape.size() != 2 || timeAxis(match.result.shape) != 0 ||
-        !builder.graph().madeBy<Reshape>(match.in[0]))
-        return {};
-    std::vector<Wire> in = match.in;
-    in[0] = builder.graph().producer(in[0]).inputs[0];
-    const auto isFixedWire = [&](Wire wire) { return isFixed(builder.shape(wire)); };
-    if (timeAxis(builder.shape(in[0])) < 1 || builder.shape(in[0]).back() != builder.size(match.in[0], 1) ||
-        !std::all_of(in.begin() + 1, in.end(), isFixedWire) || (elementwise && elementwise->function == Function::Cast))
-        return {};
-    return builder.reshape(elementwise ? builder.elementwise(elementwise->function, in) : builder.matMul(in[0], in[1]),
-                           match.result.shape);
-}
-
 } // namespace
 
 Graph simplify(const Graph& graph) {
-    constexpr Rule rules[] = {postponeFold,     recognisePRelu,     normaliseConstantOperand,
-                              expandSmallPower, attachEndsOfStream, splitConvolutionOfConcat};
+    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, attachEndsOfStream,
+                              splitConvolutionOfConcat};
     return rewrite(graph, rules);
 }
 

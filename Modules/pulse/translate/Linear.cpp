@@ -28,7 +28,7 @@ std::vector<View*> operandsOf(Linear& linear) {
 
 /// Output axis i was axis `from[i]`, or is new and of size 1 if that is -1.
 void rearrange(Linear& linear, const Order& from) {
-    const auto pick = [&]<class T>(std::vector<T>& values, T ofNewAxis) {
+    const auto pick = [&]<class T>(std::vector<T>& values, const T& ofNewAxis) {
         std::vector<T> picked;
         for (const int axis : from)
             picked.push_back(axis < 0 ? ofNewAxis : values[axis]);
