@@ -138,7 +138,10 @@ private:
     static HWY_INLINE hn::Mask<Tag> firstLanes(int count) { return hn::FirstN(Tag(), std::clamp(count, 0, lanes)); }
 
     static HWY_INLINE Vec total(const Sums& parts, int s) {
-        return Chains == 1 || s >= sumCount<lstm, stacked> ? parts[s][0] : parts[s][0] + parts[s][Chains - 1];
+        if (Chains == 1 || s >= sumCount<lstm, stacked>)
+            return parts[s][0];
+        const Vec outer = parts[s][0] + parts[s][Chains - 1];
+        return Chains == 2 ? outer : outer + (parts[s][Chains / 2] + parts[s][(Chains - 1) / 2]);
     }
 
     /// A sigmoid is (1 + tanh(x / 2)) / 2, and its sum is halved already. Each factor that is ready early goes into
@@ -187,18 +190,19 @@ private:
 template <bool lstm, bool stacked, int Rows>
 HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int steps) {
     constexpr bool roomy = tileRegisters > 16;
+    constexpr int chains = !roomy ? 1 : sumCount<lstm, stacked> == 3 ? 4 : 2;
     constexpr int together = roomy || Rows == 1 ? 2 : 1;
     Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
     if (task.blocks.size() == 1) {
         Vec held[Rows];
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) held[r] = load(rows[r].state);
         for (; moment.step < steps + moment.lag; moment.advance())
-            Tile<lstm, stacked, Rows, 1, roomy ? 2 : 1>::run(task, rows, task.blocks.data(), moment, held);
+            Tile<lstm, stacked, Rows, 1, chains>::run(task, rows, task.blocks.data(), moment, held);
     }
     for (; moment.step < steps + moment.lag; moment.advance())
         for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;) {
             if (block->form == Recurrence::Form::Single) {
-                Tile<lstm, stacked, Rows, 1, roomy ? 2 : 1>::run(task, rows, block++, moment);
+                Tile<lstm, stacked, Rows, 1, chains>::run(task, rows, block++, moment);
             } else if (block->form == Recurrence::Form::Half) {
                 Tile<lstm, stacked, Rows, 1, 2>::template run<true>(task, rows, block++, moment);
             } else {
