@@ -48,6 +48,7 @@ Rig::Rig(std::function<void()> onChange)
     attempt(cannotLoad("the default model"), [this] { loadModel(factoryModelSource(0), {}); });
     movedParameters = 0;
     reportedRevision = current.revision;
+    editsWhileNew = current.edits;
     loader.start();
 }
 

@@ -111,6 +111,7 @@ private:
     void loadModel(const std::shared_ptr<const ModelSource>& source, const ModelSettings& settings);
     void playModel(const std::shared_ptr<const OpenModel>& model);
     void playCabinet(const std::shared_ptr<const CabinetSource>& cabinet);
+    SavedState decodeOrKeep(std::string_view bytes);
     void apply(const SavedState& state, const std::shared_ptr<const OpenModel>& model);
     void prepareEngine();
     void followProgramAndSize();
@@ -134,6 +135,9 @@ private:
     std::optional<double> expectedRate;
     std::shared_ptr<const OpenModel> lastFileModel;
     double triedSize = 1;
+    /// A newer version's state, which is saved as it came until something is loaded in its place.
+    std::string keptState;
+    std::optional<uint64_t> editsWhileNew; ///< `Status::edits` at the start; none once a state was saved or restored
     uint64_t reportedRevision = 0;
     Loader loader; ///< last, so that its thread ends before the rest goes
 };

@@ -28,15 +28,33 @@ SavedState Rig::snapshot() const {
 
 std::string Rig::save() {
     auto turn = loader.takeTurn();
+    if (!keptState.empty() && editsWhileNew == status().edits)
+        return keptState;
+    editsWhileNew.reset();
+    keptState.clear();
     const SavedState state = snapshot();
     turn.unlock();
     return encodeState(state);
 }
 
+/// A project that is opened by an older version and saved again must not lose its rig.
+SavedState Rig::decodeOrKeep(std::string_view bytes) {
+    try {
+        SavedState state = decodeState(bytes);
+        editsWhileNew.reset();
+        return state;
+    } catch (const NewerState& refusal) {
+        if (editsWhileNew != status().edits)
+            throw;
+        keptState = bytes;
+        throw std::runtime_error(std::string(refusal.what()) + ". The project keeps it until you load something here");
+    }
+}
+
 void Rig::restore(std::string_view bytes) {
     const auto turn = loader.takeTurn();
     attempt("Nothing was restored from the saved state", [&] {
-        const SavedState state = decodeState(bytes);
+        const SavedState state = decodeOrKeep(bytes);
         if (!state.model)
             throw std::runtime_error("it holds no model");
         const double size = steppedSize(savedValue(state, Parameter::Size));

@@ -217,7 +217,7 @@ SavedState decodeState(std::string_view bytes) {
     try {
         pbf_message<Envelope> envelope(bytes.data(), bytes.size());
         if (expect(envelope, Envelope::Version, pbf_wire_type::varint).get_uint64() > formatVersion)
-            throw std::runtime_error("it is from a newer version of Tactus; update Tactus to open it");
+            throw NewerState();
         const uint64_t checksum = expect(envelope, Envelope::Checksum, pbf_wire_type::fixed64).get_fixed64();
         const protozero::data_view contents = expect(envelope, Envelope::Contents, bytesType).get_view();
         if (checksum != checksumOf({contents.data(), contents.size()}))

@@ -4,6 +4,7 @@
 #include "stream/Engine.h"
 
 #include <memory>
+#include <stdexcept>
 
 /// What a project stores. Paths are UTF-8, and are only a reference: the bytes travel with the project.
 namespace tactus::plugin {
@@ -45,6 +46,11 @@ struct SavedState {
 };
 
 std::string encodeState(const SavedState& state);
+
+class NewerState : public std::runtime_error {
+public:
+    NewerState() : std::runtime_error("it is from a newer version of Tactus; update Tactus to open it") {}
+};
 
 /// Throws std::runtime_error, naming the cause, for bytes that are damaged or from a newer version.
 /// Takes no more memory than a small multiple of their size.

@@ -143,6 +143,20 @@ TEST_CASE("A state that cannot be used changes nothing, and is reported") {
     CHECK(bounce(rig, input) == sound);
 }
 
+TEST_CASE("A project from a newer version is saved as it came, until something else is loaded") {
+    std::string newer = Rig([] {}).save();
+    ++newer[newer.find('\n') + 2];
+    Rig rig([] {});
+    rig.restore(newer);
+    CHECK_THAT(rig.status().error, Contains("newer version") && Contains("keeps it"));
+    rig.set(Parameter::Treble, 7);
+    CHECK(rig.save() == newer);
+    CHECK(rig.save() == newer);
+
+    rig.requestProgram(1);
+    CHECK(decodeState(rig.save()).model->factoryId == "declipper");
+}
+
 TEST_CASE("Parameters that a state lacks take their defaults, and unknown ones are ignored") {
     Rig rig([] {});
     SavedState state = decodeState(rig.save());
