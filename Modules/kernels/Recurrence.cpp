@@ -20,6 +20,8 @@ struct Row {
     float *output, *state;
 };
 
+constexpr bool roomy = tileRegisters > 16;
+
 template <bool lstm, bool stacked>
 constexpr int sumCount = lstm || stacked ? 4 : 3;
 
@@ -46,7 +48,7 @@ class Tile {
 public:
     /// `held` is null, or for a layer of one block each row's h. Taking it from a register saves the wait for memory.
     template <bool half = false>
-    static HWY_INLINE void run(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block* blocks,
+    static HWY_INLINE void run(const Recurrence& task, const Row* rows, const Recurrence::Block* blocks,
                                const Moment& moment, Vec* held = nullptr) {
         const auto firstUnit = static_cast<int>(blocks - task.blocks.data()) * lanes;
         Tile tile;
@@ -78,8 +80,8 @@ private:
         TACTUS_EACH_SUM(4) TACTUS_UNROLL for (int chain = 0; chain < Chains; ++chain) sums[r][b][s][chain] = splat(0);
     }
 
-    HWY_INLINE void start(const Recurrence& task, const Row (&rows)[Rows], const Recurrence::Block* blocks,
-                          ptrdiff_t step, int firstUnit) {
+    HWY_INLINE void start(const Recurrence& task, const Row* rows, const Recurrence::Block* blocks, ptrdiff_t step,
+                          int firstUnit) {
         TACTUS_EACH_SUM(4) {
             const int unit = firstUnit + b * lanes, gateIndex = lstm ? s : std::min(s, 2);
             Vec& sum = sums[r][b][s][0] = load(blocks[b].startWeights + s * lanes);
@@ -186,31 +188,42 @@ private:
     Sums sums[Rows][Blocks];
 };
 
-/// A block's sums are added up in the same order for one row as for two, so stereo equals two mono streams exactly.
+/// One step of every block.
+template <bool lstm, bool stacked, int Rows, bool oneBlock>
+HWY_INLINE void runStep(const Recurrence& task, const Row* rows, const Moment& moment, Vec* held) {
+    using Single = Tile<lstm, stacked, Rows, 1, (roomy && sumCount<lstm, stacked> == 3) ? 4 : 2>;
+    if constexpr (oneBlock)
+        return Single::run(task, rows, task.blocks.data(), moment, held);
+    for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;
+         ++block) {
+        if (block->form == Recurrence::Form::Single)
+            Single::run(task, rows, block, moment);
+        else if (block->form == Recurrence::Form::Half)
+            Tile<lstm, stacked, Rows, 1, 2>::template run<true>(task, rows, block, moment);
+        else
+            Tile<lstm, stacked, Rows, 2, 1>::run(task, rows, block++, moment);
+    }
+}
+
+/// Two rows share a tile if the registers allow, and else take turns. Either way a block's sums are added up in the
+/// same order as for one row, so stereo equals two mono streams exactly.
 template <bool lstm, bool stacked, int Rows>
 HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int steps) {
-    constexpr bool roomy = tileRegisters > 16;
-    constexpr int chains = !roomy ? 1 : sumCount<lstm, stacked> == 3 ? 4 : 2;
-    constexpr int together = roomy || Rows == 1 ? 2 : 1;
+    constexpr int together = roomy ? Rows : 1;
     Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
     if (task.blocks.size() == 1) {
         Vec held[Rows];
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) held[r] = load(rows[r].state);
-        for (; moment.step < steps + moment.lag; moment.advance())
-            Tile<lstm, stacked, Rows, 1, chains>::run(task, rows, task.blocks.data(), moment, held);
-    }
-    for (; moment.step < steps + moment.lag; moment.advance())
-        for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;) {
-            if (block->form == Recurrence::Form::Single) {
-                Tile<lstm, stacked, Rows, 1, chains>::run(task, rows, block++, moment);
-            } else if (block->form == Recurrence::Form::Half) {
-                Tile<lstm, stacked, Rows, 1, 2>::template run<true>(task, rows, block++, moment);
-            } else {
-                TACTUS_KEEP_LOOP
-                for (int done = 0; done < 2; done += together, block += together)
-                    Tile<lstm, stacked, Rows, together, 1>::run(task, rows, block, moment);
-            }
+        for (; moment.step < steps + moment.lag; moment.advance()) {
+            TACTUS_UNROLL for (int r = 0; r < Rows; r += together)
+                runStep<lstm, stacked, together, true>(task, rows + r, moment, held + r);
         }
+    }
+    for (; moment.step < steps + moment.lag; moment.advance()) {
+        TACTUS_KEEP_LOOP
+        for (int r = 0; r < Rows; r += together)
+            runStep<lstm, stacked, together, false>(task, rows + r, moment, nullptr);
+    }
     if (moment.last != 0)
         for (const Row& row : rows) {
             TACTUS_KEEP_LOOP

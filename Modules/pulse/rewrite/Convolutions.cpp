@@ -9,6 +9,27 @@ using namespace graph;
 
 namespace {
 
+/// Constant padding along time; none by default.
+struct Padding {
+    int axis = 0;
+    Dim before, after;
+    double value = 0;
+
+    bool isNone() const { return before == 0 && after == 0; }
+    Wire around(Builder& builder, Wire x) const {
+        return builder.pad(x, axis, before, after, PadMode::Constant, value);
+    }
+};
+
+std::pair<Padding, Wire> withoutTimePadding(const Builder& builder, Wire x) {
+    const auto* pad = builder.graph().madeBy<Pad>(x);
+    if (!pad || pad->mode != PadMode::Constant || pad->axis != timeAxis(builder.shape(x)))
+        return {{}, x};
+    const Wire inner = builder.graph().producer(x).inputs[0];
+    const Dim after = builder.size(x, pad->axis) - builder.size(inner, pad->axis) - pad->before;
+    return {{pad->axis, pad->before, after, pad->value}, inner};
+}
+
 /// Puts `dilation - 1` zeros between the taps along `axis`.
 Wire spreadTaps(Builder& builder, Wire weights, int axis, int64_t dilation) {
     const Dim span = (builder.size(weights, axis) - 1) * dilation + 1;
@@ -24,42 +45,53 @@ Replacement splitConvolutionOfConcat(const Match& match) {
     Builder& builder = match.builder;
     if (!op || op->groups != 1 || !builder.constantOf(match.in[1]))
         return {};
-    Wire x = match.in[0];
-    std::optional<Pad> pad;
-    if (const auto* found = builder.graph().madeBy<Pad>(x); found && found->axis == timeAxis(match.result.shape)) {
-        pad = *found;
-        x = builder.graph().producer(x).inputs[0];
-    }
+    const auto [padding, x] = withoutTimePadding(builder, match.in[0]);
     const auto* concat = builder.graph().madeBy<Concat>(x);
-    if (!concat || concat->axis != 1 || (pad && pad->mode != PadMode::Constant))
+    if (!concat || concat->axis != 1)
         return {};
     const std::vector<Wire> parts = builder.graph().producer(x).inputs;
-    if (std::ranges::any_of(parts, [&](Wire part) {
-            return builder.size(part, builder.rank(x) - 1) != builder.size(x, builder.rank(x) - 1) ||
-                   (pad && builder.size(part, pad->axis) != builder.size(x, pad->axis));
-        }))
+    const int time = timeAxis(match.result.shape);
+    const Dim length = time < 0 ? 0 : builder.size(x, time);
+    if (time >= 0 && std::ranges::any_of(parts, [&](Wire part) { return builder.size(part, time) != length; }))
         return {};
 
     Replacement sum;
     Dim first = 0;
-    const int time = timeAxis(match.result.shape);
     for (Wire part : parts) {
         // Knobs that are repeated along time give the same term at every moment.
-        if (!pad && time >= 2 && builder.graph().madeBy<Broadcast>(part) &&
+        if (padding.isNone() && time >= 2 && builder.graph().madeBy<Broadcast>(part) &&
             isFixed(builder.shape(builder.graph().producer(part).inputs[0]))) {
             Shape oneFrame = builder.shape(part);
             oneFrame[time] = (builder.size(match.in[1], time) - 1) * op->dilations[time - 2] + 1;
             part = builder.broadcast(builder.graph().producer(part).inputs[0], oneFrame);
         }
-        if (pad)
-            part = builder.pad(part, pad->axis, pad->before,
-                               builder.size(match.in[0], pad->axis) - builder.size(x, pad->axis) - pad->before,
-                               pad->mode, pad->value);
-        const Wire term = builder.conv(part, builder.slice(match.in[1], 1, first, builder.size(part, 1)), *op);
+        const Wire term = builder.conv(padding.around(builder, part),
+                                       builder.slice(match.in[1], 1, first, builder.size(part, 1)), *op);
         sum = sum ? builder.add(*sum, term) : term;
         first = first + builder.size(part, 1);
     }
     return builder.broadcast(*sum, match.result.shape);
+}
+
+/// A convolution of a few channels that were spread over many, with no bias, reads the few instead.
+Replacement skipWideningMix(const Match& match) {
+    const auto* op = match.as<Conv>();
+    Builder& builder = match.builder;
+    if (!op || op->groups != 1 || !builder.constantOf(match.in[1]))
+        return {};
+    const auto [padding, wide] = withoutTimePadding(builder, match.in[0]);
+    const auto* mix = builder.graph().madeBy<Conv>(wide);
+    if (!mix || mix->groups != 1 || std::ranges::max(mix->strides) != 1 || padding.value != 0)
+        return {};
+    const Wire narrow = builder.graph().producer(wide).inputs[0];
+    const Tensor* spread = builder.constantOf(builder.graph().producer(wide).inputs[1]);
+    if (!spread || spread->shape[1] >= spread->shape[0] ||
+        spread->shape[0] * spread->shape[1] != std::ssize(spread->data))
+        return {};
+    const int last = builder.rank(wide) - 1;
+    const Wire matrix = builder.constant({Type::Float, {spread->shape[0], spread->shape[1]}, spread->data});
+    const Wire weights = builder.moveAxis(builder.matMul(builder.moveAxis(match.in[1], 1, last), matrix), last, 1);
+    return builder.conv(padding.around(builder, narrow), weights, *op);
 }
 
 /// Each phase of the output is an ordinary convolution of the input, so the phases become channels, and are

@@ -37,6 +37,7 @@ graph::Graph rewrite(const graph::Graph& graph, std::span<const Rule> rules);
 std::optional<double> uniformValue(const graph::Graph& graph, graph::Wire wire);
 
 Replacement attachEndsOfStream(const Match& match);
+Replacement skipWideningMix(const Match& match);
 Replacement splitConvolutionOfConcat(const Match& match);
 Replacement lowerTransposedConvolution(const Match& match);
 Replacement lowerVariableConvolution(const Match& match);

@@ -103,8 +103,8 @@ Replacement recognisePRelu(const Match& match) {
 } // namespace
 
 Graph simplify(const Graph& graph) {
-    constexpr Rule rules[] = {recognisePRelu, normaliseConstantOperand, expandSmallPower, attachEndsOfStream,
-                              splitConvolutionOfConcat};
+    constexpr Rule rules[] = {recognisePRelu,     normaliseConstantOperand, expandSmallPower,
+                              attachEndsOfStream, splitConvolutionOfConcat, skipWideningMix};
     return rewrite(graph, rules);
 }
 
