@@ -57,7 +57,6 @@ endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION sound)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 if(TACTUS_BUILD_APPS) # JUCE opens these when it runs, so they do not show in the binaries
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libx11-6, libxext6, libxcursor1, libxinerama1, libxrandr2")
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS "jackd2 | pipewire-jack")
