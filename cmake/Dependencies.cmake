@@ -18,6 +18,8 @@ endfunction()
 
 tactus_header_library(eigen Eigen/Core . https://gitlab.com/libeigen/eigen.git 3.4.0)
 tactus_header_library(highway hwy/highway.h . https://github.com/google/highway.git 1.0.3)
+# In debug and sanitized builds its assertions would call its run-time library, which we do not link.
+target_compile_definitions(tactus_dep_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
 tactus_header_library(protozero protozero/pbf_reader.hpp include https://github.com/mapbox/protozero.git v1.7.1)
 tactus_header_library(json nlohmann/json.hpp single_include https://github.com/nlohmann/json.git v3.11.2)
 find_package(Threads REQUIRED)
