@@ -175,7 +175,7 @@ HWY_INLINE void coverRows(const Product& product, const Panel& panel, const Cont
     for (; end - position >= Rows; position += Rows)
         Tile<mode, Rows, Vectors>::run(product, panel, context, position, panel.channels - (Vectors - 1) * lanes);
     if constexpr (Rows > 1) {
-        constexpr int lower = Rows > 4 ? 4 : Rows > 2 && mode == Lanes::Channels ? 2 : 1;
+        constexpr int lower = Rows > 4 ? 4 : Rows > 2 ? 2 : 1;
         if (position < end)
             coverRows<mode, lower, Vectors>(product, panel, context, position, end);
     }

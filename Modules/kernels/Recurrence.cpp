@@ -191,22 +191,22 @@ private:
 /// One step of every block.
 template <bool lstm, bool stacked, int Rows, bool oneBlock>
 HWY_INLINE void runStep(const Recurrence& task, const Row* rows, const Moment& moment, Vec* held) {
-    using Single = Tile<lstm, stacked, Rows, 1, (roomy && sumCount<lstm, stacked> == 3) ? 4 : 2>;
+    using Single = Tile<lstm, stacked, Rows, 1, (roomy && oneBlock) ? 4 : 2>;
     if constexpr (oneBlock)
         return Single::run(task, rows, task.blocks.data(), moment, held);
     for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;
          ++block) {
-        if (block->form == Recurrence::Form::Single)
+        if (block->form == Recurrence::Form::Single || (Rows > 1 && block->form == Recurrence::Form::Double))
             Single::run(task, rows, block, moment);
         else if (block->form == Recurrence::Form::Half)
-            Tile<lstm, stacked, Rows, 1, 2>::template run<true>(task, rows, block, moment);
+            Tile<lstm, stacked, Rows, 1, roomy ? 4 : 2>::template run<true>(task, rows, block, moment);
         else
-            Tile<lstm, stacked, Rows, 2, 1>::run(task, rows, block++, moment);
+            Tile<lstm, stacked, 1, 2, roomy ? 2 : 1>::run(task, rows, block++, moment);
     }
 }
 
-/// Two rows share a tile if the registers allow, and else take turns. Either way a block's sums are added up in the
-/// same order as for one row, so stereo equals two mono streams exactly.
+/// Two rows of a wide layer share a tile if the registers allow, and else take turns. Either way a block's sums are
+/// added up in the same order as for one row, so stereo equals two mono streams exactly.
 template <bool lstm, bool stacked, int Rows>
 HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int steps) {
     constexpr int together = roomy ? Rows : 1;
@@ -215,8 +215,8 @@ HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int ste
         Vec held[Rows];
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) held[r] = load(rows[r].state);
         for (; moment.step < steps + moment.lag; moment.advance()) {
-            TACTUS_UNROLL for (int r = 0; r < Rows; r += together)
-                runStep<lstm, stacked, together, true>(task, rows + r, moment, held + r);
+            TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
+                runStep<lstm, stacked, 1, true>(task, rows + r, moment, held + r);
         }
     }
     for (; moment.step < steps + moment.lag; moment.advance()) {

@@ -23,31 +23,23 @@ Wire convolveInBlocks(Builder& builder, Wire x, Wire weights, int64_t block) {
     // [part, output, bin, partition]
     Wire response = builder.pad(builder.reshape(weights, {outputs, partitions, block, 1}), 2, 0, block);
     response = builder.transpose(builder.dft(response, {2 * block, false, true}), {3, 0, 2, 1});
-    const auto responsePart = [&](int part) {
-        return builder.reshape(builder.slice(response, 0, part, 1), {outputs * bins, 1, partitions});
-    };
-    const Wire realResponse = responsePart(0), imaginaryResponse = responsePart(1);
 
     // [part, batch, group, bin, block]
     Wire spectra = builder.insertAxis(builder.window(x, {2, 2 * block, block, 1}), 4);
     spectra = builder.transpose(builder.dft(spectra, {2 * block, false, true}), {4, 0, 1, 3, 2});
     const Dim blocks = builder.size(spectra, 4);
-    const auto spectrumPart = [&](int part) {
-        const Wire ofGroups = builder.reshape(builder.slice(spectra, 0, part, 1), {batch, groups, 1, bins, blocks});
-        return builder.reshape(builder.broadcast(ofGroups, {batch, groups, outputs / groups, bins, blocks}),
-                               {batch, outputs * bins, blocks});
-    };
-    const Wire real = spectrumPart(0), imaginary = spectrumPart(1);
+    spectra = builder.broadcast(builder.insertAxis(spectra, 3), {2, batch, groups, outputs / groups, bins, blocks});
+    spectra = builder.reshape(spectra, {batch * 2, outputs * bins, blocks});
 
-    // A convolution here is a correlation, so the response is conjugated.
-    const auto sumOf = [&](Wire a, Wire aWeights, Wire b, Wire bWeights) {
-        const Wire first = builder.conv(a, aWeights, {{}, {}, outputs * bins});
-        const Wire sum = builder.add(first, builder.conv(b, bWeights, {{}, {}, outputs * bins}));
-        return builder.reshape(sum, {batch, outputs, bins, builder.size(sum, 2), 1});
+    // Both parts of the spectra meet each part of the response, which is conjugated, since this is a correlation.
+    const auto times = [&](int part) {
+        const Wire taps = builder.reshape(builder.slice(response, 0, part, 1), {outputs * bins, 1, partitions});
+        const Wire sum = builder.conv(spectra, taps, {{}, {}, outputs * bins});
+        return builder.reshape(sum, {2, batch, outputs, bins, builder.size(sum, 2)});
     };
-    const Wire realSum = sumOf(real, realResponse, imaginary, imaginaryResponse);
-    const Wire imaginarySum = sumOf(imaginary, realResponse, real, builder.mul(imaginaryResponse, builder.scalar(-1)));
-    const Wire sums = builder.moveAxis(builder.concat({realSum, imaginarySum}, 4), 3, 2);
+    const Wire signs = builder.constant({Type::Float, {2, 1, 1, 1, 1}, {1, -1}});
+    const Wire crossed = builder.mul(reversed(builder, times(1), 0), signs);
+    const Wire sums = builder.transpose(builder.add(crossed, times(0)), {1, 2, 4, 3, 0});
     return mergeAxes(builder,
                      builder.removeAxis(builder.slice(builder.dft(sums, {2 * block, true, true}), 3, 0, block), 4), 2);
 }
