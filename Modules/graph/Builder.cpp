@@ -141,6 +141,12 @@ std::vector<Wire> Builder::foldLastNode() {
     for (const Wire output : node.outputs)
         elements += elementCount(fixedExtents(built.shape(output)));
     requireRoomFor(elements);
+    for (const Wire input : node.inputs)
+        elements -= std::ssize(constantOf(input)->data);
+    spent->grownElements += std::max<int64_t>(elements, 0);
+    if (spent->grownElements > limits::grownElements)
+        throw ModelError("the constants are expanded by more than the limit of " +
+                         std::to_string(limits::grownElements) + " values");
     std::vector<const Tensor*> inputs(node.inputs.size());
     std::ranges::transform(node.inputs, inputs.begin(), [&](Wire wire) { return constantOf(wire); });
     std::vector<Tensor> results = folder(built, node, inputs);

@@ -81,7 +81,7 @@ public:
 
 private:
     struct Spent {
-        int64_t nodes = 0, constantElements = 0;
+        int64_t nodes = 0, constantElements = 0, grownElements = 0;
         double foldingWork = 0;
     };
 

@@ -11,6 +11,7 @@ inline constexpr int nodes = 200'000;
 inline constexpr int rank = 12;
 inline constexpr int64_t tensorElements = int64_t{1} << 24;   ///< of a constant, or of one frame of a stream
 inline constexpr int64_t constantElements = int64_t{1} << 26; ///< of all constants, folded ones included
+inline constexpr int64_t grownElements = int64_t{1} << 24;    ///< that folding makes beyond those it reads
 inline constexpr int64_t foldingWork = int64_t{1} << 28;      ///< operations spent on constants at load
 inline constexpr int64_t stateElements = int64_t{1} << 26;    ///< histories and scratch of one stream
 inline constexpr int64_t loopWork = int64_t{1} << 26;         ///< operations of one loop, for one frame
