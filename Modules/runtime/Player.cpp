@@ -61,7 +61,7 @@ uint64_t layoutOf(const Plan& plan) {
     std::string sizes = std::to_string(plan.recurrentEnd - plan.recurrentBegin);
     for (const Tape& tape : plan.tapes)
         for (const int32_t size : {tape.rows, tape.frameSize, tape.historySize})
-            sizes += " " + std::to_string(size);
+            sizes.append(1, ' ').append(std::to_string(size));
     return hashBytes(sizes);
 }
 

@@ -248,14 +248,14 @@ private:
     }
 
     Wire multiplied(Wire x) {
-        const int64_t rows = between(1, 4), depth = between(1, 9);
+        const int64_t rows = between(1, 4), inner = between(1, 9);
         switch (between(0, 2)) {
         case 0:
-            return biased(matMul(arranged(x, {rows, depth}, between(0, 1)), weights({depth, width()}, depth)), 2);
+            return biased(matMul(arranged(x, {rows, inner}, between(0, 1)), weights({inner, width()}, inner)), 2);
         case 1:
-            return matMul(weights({oneIn(2) ? rows : 1, width(), depth}, depth), arranged(x, {rows, depth}, 2));
+            return matMul(weights({oneIn(2) ? rows : 1, width(), inner}, inner), arranged(x, {rows, inner}, 2));
         default:
-            x = squashed(arranged(x, {rows, depth}, 0));
+            x = squashed(arranged(x, {rows, inner}, 0));
             return matMul(squashed(matMul(x, transpose(x, {0, 2, 1}))), x);
         }
     }
