@@ -1,2 +1,3 @@
-tactus_add_module(kernels SOURCES Copy.cpp InstructionSet.cpp Map.cpp Product.cpp Recurrence.cpp Reduce.cpp Scalar.cpp
+tactus_add_module(kernels SOURCES Copy.cpp InstructionSet.cpp Map.cpp Product.cpp Recurrence.cpp
+                  RecurrentLayers.cpp Reduce.cpp Scalar.cpp
                   PRIVATE tactus_dep_highway)

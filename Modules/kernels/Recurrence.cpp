@@ -3,265 +3,191 @@
 #include "kernels/Dispatch.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/Recurrence.cpp"
 #include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
 
-#include "kernels/Simd-inl.h"
+#include "kernels/RecurrentTile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tactus::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Where one stream's batch row lies.
-struct Row {
-    const float *gates, *signals;
-    float *output, *state;
-};
-
 constexpr bool roomy = tileRegisters > 16;
 
-template <bool lstm, bool stacked>
-constexpr int sumCount = lstm || stacked ? 4 : 3;
-
-HWY_INLINE Vec splatLane(Vec from, ptrdiff_t lane) {
-    static constexpr int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return hn::TableLookupLanes(from, hn::IndicesFromVec(Tag(), hn::Set(hn::RebindToSigned<Tag>(), numbers[lane])));
-}
-
-/// One step of a recurrence.
-struct Moment {
-    int step, steps, lag;
-    ptrdiff_t last, next; ///< where in a row's state the units' last and new values are
-
-    void advance() {
-        ++step;
-        std::swap(last, next);
-    }
-};
-
-/// The sums of `Blocks` adjacent blocks for `Rows` rows, each kept in `Chains` parts so that its multiply-adds need
-/// not wait for each other.
-template <bool lstm, bool stacked, int Rows, int Blocks, int Chains>
-class Tile {
-public:
-    /// `held` is null, or for a layer of one block each row's h. Taking it from a register saves the wait for memory.
-    template <bool half = false>
-    static HWY_INLINE void run(const Recurrence& task, const Row* rows, const Recurrence::Block* blocks,
-                               const Moment& moment, Vec* held = nullptr) {
-        const auto firstUnit = static_cast<int>(blocks - task.blocks.data()) * lanes;
-        Tile tile;
-        tile.start(task, rows, blocks, stacked ? std::min(moment.step, moment.steps - 1) : moment.step, firstUnit);
-        const auto fromMemory = [&](int r, ptrdiff_t unit)
-                                    HWY_ATTR { return splat(rows[r].state[moment.last + unit]); };
-        if constexpr (half)
-            tile.accumulateHalves(blocks, fromMemory);
-        else if (held)
-            tile.template accumulate<sumCount<lstm, stacked>>(
-                blocks, [&](int r, ptrdiff_t unit) HWY_ATTR { return splatLane(held[r], unit); });
-        else
-            tile.template accumulate<sumCount<lstm, stacked>>(blocks, fromMemory);
-        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-            const Vec h = finish(task, rows[r], moment, firstUnit + b * lanes, tile.sums[r][b]);
-            if (held)
-                held[r] = h;
+/// Writes what each sum starts from: its bias and its gate. Lanes past the last unit get zeros, and so stay zero.
+template <bool lstm>
+HWY_INLINE void open(const Recurrence& task, const Row& row, ptrdiff_t step, int blocks) {
+    TACTUS_KEEP_LOOP
+    for (int b = 0; b < blocks; ++b) {
+        const int unit = b * lanes;
+        const auto inFirstLayer = firstLanes(task.unitsPerLayer - unit);
+        const float* gates = row.gates + step * task.gates.rowStride + std::min(unit, task.unitsPerLayer);
+        TACTUS_UNROLL for (int s = 0; s < 4; ++s) {
+            const Vec bias = load(task.blocks[b].startWeights + s * lanes);
+            const Vec gate = hn::IfThenElseZero(inFirstLayer, load(gates + gateOfSum(lstm, s) * task.unitsPerLayer));
+            const Vec sum = hn::MulAdd(gate, splat(static_cast<float>(sumScale(lstm, s))), bias);
+            store(lstm || s != 1 ? sum : bias, row.openings + 4 * unit + s * lanes);
         }
-    }
-
-private:
-    using Sums = Vec[4][Chains];
-
-#define TACTUS_EACH_SUM(count)                                                                                         \
-    TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int s = 0; s < (count); ++s)                     \
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
-
-    HWY_INLINE Tile() {
-        TACTUS_EACH_SUM(4) TACTUS_UNROLL for (int chain = 0; chain < Chains; ++chain) sums[r][b][s][chain] = splat(0);
-    }
-
-    HWY_INLINE void start(const Recurrence& task, const Row* rows, const Recurrence::Block* blocks, ptrdiff_t step,
-                          int firstUnit) {
-        TACTUS_EACH_SUM(4) {
-            const int unit = firstUnit + b * lanes, gateIndex = lstm ? s : std::min(s, 2);
-            Vec& sum = sums[r][b][s][0] = load(blocks[b].startWeights + s * lanes);
-            if ((!lstm && s == 2) || (stacked && unit >= task.unitsPerLayer))
-                continue;
-            Vec input = load(rows[r].gates + step * task.gates.rowStride + gateIndex * task.unitsPerLayer + unit);
-            if (stacked)
-                input = hn::IfThenElseZero(firstLanes(task.unitsPerLayer - unit), input);
-            sum = hn::MulAdd(input, splat(gateIndex == 2 ? 1.0f : 0.5f), sum);
-        }
-        TACTUS_KEEP_LOOP
-        for (ptrdiff_t i = 0; i < task.signalCount; ++i)
-            addInput<4>(blocks, &Recurrence::Block::startWeights, i + 1, 0, [&](int r) HWY_ATTR {
-                return splat(rows[r].signals[step * task.signals.rowStride + i * task.signalStride]);
-            });
-    }
-
-    template <int Count, class InputOfRow>
-    HWY_INLINE void addInput(const Recurrence::Block* blocks, const float* Recurrence::Block::* weights,
-                             ptrdiff_t weightRow, int chain, InputOfRow input) {
-        TACTUS_EACH_SUM(Count)
-        sums[r][b][s][chain] =
-            hn::MulAdd(input(r), load(blocks[b].*weights + (weightRow * Count + s) * lanes), sums[r][b][s][chain]);
-    }
-
-    template <int Count, class LastValue>
-    HWY_INLINE void accumulate(const Recurrence::Block* blocks, LastValue lastValue) {
-        const ptrdiff_t first = blocks->firstInput, count = blocks->endInput - first;
-        const auto addUnit = [&](ptrdiff_t i, int chain) HWY_ATTR {
-            addInput<Count>(blocks, &Recurrence::Block::weights, i, chain,
-                            [&](int r) HWY_ATTR { return lastValue(r, first + i); });
-        };
-        ptrdiff_t i = 0;
-        TACTUS_KEEP_LOOP
-        for (; i + 4 <= count; i += 4) {
-            TACTUS_UNROLL for (int j = 0; j < 4; ++j) addUnit(i + j, j % Chains);
-        }
-        TACTUS_KEEP_LOOP
-        for (; i < count; ++i)
-            addUnit(i, 0);
-    }
-
-    template <class LastValue>
-    HWY_INLINE void accumulateHalves(const Recurrence::Block* blocks, LastValue lastValue) {
-        Tile halves;
-        halves.template accumulate<2>(blocks, lastValue);
-        TACTUS_EACH_SUM(2) {
-            const Vec both = total(halves.sums[r][b], s);
-            sums[r][b][2 * s][0] += both;
-            sums[r][b][2 * s + 1][0] += hn::ConcatUpperUpper(Tag(), both, both);
-        }
-    }
-
-#undef TACTUS_EACH_SUM
-
-    static HWY_INLINE hn::Mask<Tag> firstLanes(int count) { return hn::FirstN(Tag(), std::clamp(count, 0, lanes)); }
-
-    static HWY_INLINE Vec total(const Sums& parts, int s) {
-        if (Chains == 1 || s >= sumCount<lstm, stacked>)
-            return parts[s][0];
-        const Vec outer = parts[s][0] + parts[s][Chains - 1];
-        return Chains == 2 ? outer : outer + (parts[s][Chains / 2] + parts[s][(Chains - 1) / 2]);
-    }
-
-    /// A sigmoid is (1 + tanh(x / 2)) / 2, and its sum is halved already. Each factor that is ready early goes into
-    /// a tanh's scale.
-    static HWY_INLINE void update(const Sums& parts, Vec& h, Vec& c) {
-        const Vec half = splat(0.5f), one = splat(1);
-        if constexpr (lstm) {
-            const Vec halfCandidate = promptTanh(total(parts, 2), half), input = promptTanh(total(parts, 0), one);
-            const Vec kept = hn::MulAdd(c, half, promptTanh(total(parts, 1), half) * c);
-            c = hn::MulAdd(input, halfCandidate, halfCandidate) + kept;
-            h = promptTanh(c, one) * hn::MulAdd(tanh(total(parts, 3)), half, half);
-        } else {
-            const Vec halfHidden = total(parts, 2) * half;
-            const Vec candidate =
-                hn::MulAdd(promptTanh(total(parts, 1), one), halfHidden, total(parts, 3) + halfHidden);
-            const Vec leaning = promptTanh(total(parts, 0), half);
-            h = hn::MulAdd(promptTanh(candidate, one), half - leaning, h * (half + leaning));
-        }
-    }
-
-    static HWY_INLINE Vec finish(const Recurrence& task, const Row& row, const Moment& moment, int unit,
-                                 const Sums& parts) {
-        float* state = row.state + unit;
-        Vec h = load(state + moment.last), c = load(state + task.stateStride);
-        update(parts, h, c);
-        // Layer l works on step `step - l`, and stands still while there is no such step.
-        if (stacked && HWY_UNLIKELY(moment.step < moment.lag || moment.step >= moment.steps)) {
-            const auto moves = hn::AndNot(firstLanes((moment.step - moment.steps + 1) * task.unitsPerLayer - unit),
-                                          firstLanes((moment.step + 1) * task.unitsPerLayer - unit));
-            h = hn::IfThenElse(moves, h, load(state + moment.last));
-            c = hn::IfThenElse(moves, c, load(state + task.stateStride));
-        }
-        store(h, state + moment.next);
-        if (lstm)
-            store(c, state + task.stateStride);
-        if (!stacked || moment.step >= moment.lag)
-            store(h, row.output + ptrdiff_t{moment.step - moment.lag} * task.output.rowStride + unit,
-                  task.layers * task.unitsPerLayer - unit);
-        return h;
-    }
-
-    Sums sums[Rows][Blocks];
-};
-
-/// One step of every block.
-template <bool lstm, bool stacked, int Rows, bool oneBlock>
-HWY_INLINE void runStep(const Recurrence& task, const Row* rows, const Moment& moment, Vec* held) {
-    using Single = Tile<lstm, stacked, Rows, 1, (roomy && oneBlock) ? 4 : 2>;
-    if constexpr (oneBlock)
-        return Single::run(task, rows, task.blocks.data(), moment, held);
-    for (const Recurrence::Block *block = task.blocks.data(), *end = block + task.blocks.size(); block != end;
-         ++block) {
-        if (block->form == Recurrence::Form::Single || (Rows > 1 && block->form == Recurrence::Form::Double))
-            Single::run(task, rows, block, moment);
-        else if (block->form == Recurrence::Form::Half)
-            Tile<lstm, stacked, Rows, 1, roomy ? 4 : 2>::template run<true>(task, rows, block, moment);
-        else
-            Tile<lstm, stacked, 1, 2, roomy ? 2 : 1>::run(task, rows, block++, moment);
     }
 }
 
-/// Two rows of a wide layer share a tile if the registers allow, and else take turns. Either way a block's sums are
-/// added up in the same order as for one row, so stereo equals two mono streams exactly.
+template <class Wide>
+HWY_INLINE auto sumOfQuads(hn::Vec<Wide> x) {
+    using Half = hn::Half<Wide>;
+    if constexpr (hn::MaxLanes(Wide()) == 4)
+        return x;
+    else
+        return sumOfQuads<Half>(hn::LowerHalf(Half(), x) + hn::UpperHalf(Half(), x));
+}
+
+/// The head's weighted sum for one step. Two rows share the additions across the lanes.
+template <size_t Rows>
+HWY_INLINE void sumHead(const float* weights, const std::array<Row, Rows>& rows, const Moment& moment, int blocks,
+                        const Units* held) {
+    Vec sums[Rows];
+    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) sums[r] =
+        (held ? held[r].h : load(rows[r].state + moment.next)) * load(weights);
+    TACTUS_KEEP_LOOP
+    for (int unit = lanes; unit < blocks * lanes; unit += lanes) {
+        TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) sums[r] =
+            hn::MulAdd(load(rows[r].state + moment.next + unit), load(weights + unit), sums[r]);
+    }
+    const Vec first = sums[0], second = sums[Rows - 1];
+    const auto pairs =
+        sumOfQuads<Tag>(hn::InterleaveLower(Tag(), first, second) + hn::InterleaveUpper(Tag(), first, second));
+    const auto totals = pairs + hn::Shuffle1032(pairs);
+    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) rows[r].headOutput[moment.step - moment.lag] =
+        hn::GetLane(r == 0 ? totals : hn::Shuffle2301(totals));
+}
+
+HWY_INLINE void finishHead(const Recurrence::Head& head, const Row& row, int steps) {
+    TACTUS_KEEP_LOOP
+    for (int step = 0; step < steps; step += lanes) {
+        const Vec biased = load(row.headOutput + step) + splat(head.bias);
+        store(head.hasAddend ? biased + load(row.headAddend + step) : biased, row.headOutput + step, steps - step);
+    }
+}
+
+/// One step of a layer of several blocks.
 template <bool lstm, bool stacked, int Rows>
-HWY_INLINE void runRows(const Recurrence& task, const Row (&rows)[Rows], int steps) {
-    constexpr int together = roomy ? Rows : 1;
-    Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
-    if (task.blocks.size() == 1) {
-        Vec held[Rows];
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) held[r] = load(rows[r].state);
-        for (; moment.step < steps + moment.lag; moment.advance()) {
-            TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
-                runStep<lstm, stacked, 1, true>(task, rows + r, moment, held + r);
+HWY_INLINE void stepBlocks(const Recurrence& task, const Row* rows, const Moment& moment) {
+    using Form = Recurrence::Form;
+    const ptrdiff_t count = std::ssize(task.blocks);
+    const bool backwards = task.outgrowsCache && moment.last != 0;
+    for (ptrdiff_t i = 0; i < count; ++i) {
+        const Recurrence::Block* block = task.blocks.data() + (backwards ? count - 1 - i : i);
+        if (block->form == Form::Half) {
+            RecurrentTile<lstm, stacked, Rows, 1, 4>::template run<Passes::OneOfHalves>(task, rows, block, moment);
+        } else if (Rows == 1 && block->form == Form::Double) {
+            RecurrentTile<lstm, stacked, 1, 2, roomy ? 2 : 1>::run(task, rows, backwards ? block - 1 : block, moment);
+            ++i;
+        } else {
+            RecurrentTile<lstm, stacked, Rows, 1, 2>::run(task, rows, block, moment);
         }
     }
-    for (; moment.step < steps + moment.lag; moment.advance()) {
+}
+
+/// Two rows share a tile if the registers allow, and else take turns. Either way a block's sums are added up in the
+/// same order as for one row, so stereo equals two mono streams exactly.
+template <bool lstm, bool stacked, int HeldQuads, int Rows>
+HWY_INLINE void step(const Recurrence& task, const Row* rows, const Moment& moment, Units* held) {
+    constexpr int together = roomy ? Rows : 1;
+    if constexpr (HeldQuads > 0) {
+        constexpr int chains = !lstm && !stacked ? 4 : roomy ? 3 : 2;
+        constexpr Passes passes = together == 1 ? Passes::Two : Passes::One;
+        using Tile = RecurrentTile<lstm, stacked, together, 1, chains, HeldQuads>;
+        TACTUS_UNROLL for (int r = 0; r < Rows; r += together)
+            Tile::template run<passes>(task, rows + r, task.blocks.data(), moment, held + r);
+    } else {
         TACTUS_KEEP_LOOP
         for (int r = 0; r < Rows; r += together)
-            runStep<lstm, stacked, together, false>(task, rows + r, moment, nullptr);
+            stepBlocks<lstm, stacked, together>(task, rows + r, moment);
     }
-    if (moment.last != 0)
-        for (const Row& row : rows) {
-            TACTUS_KEEP_LOOP
-            for (int unit = 0; unit < task.layers * task.unitsPerLayer; unit += lanes)
-                store(load(row.state + moment.last + unit), row.state + unit);
-        }
 }
 
-template <bool lstm, bool stacked>
-HWY_FLATTEN void recur(const void* arguments, const Context& context) noexcept {
-    const Recurrence task = *static_cast<const Recurrence*>(arguments);
+/// A function of its own for each count of rows keeps the compiler from spilling what a step waits for.
+template <bool lstm, bool stacked, int HeldQuads, size_t Rows>
+HWY_NOINLINE HWY_FLATTEN void runRows(const Recurrence& shared, const std::array<Row, Rows>& sharedRows, int steps) {
+    const Recurrence task = shared;
+    const std::array<Row, Rows> rows = sharedRows;
+    const int blocks = HeldQuads > 0 ? 1 : static_cast<int>(task.blocks.size()), lastBlock = (blocks - 1) * lanes;
+    Units held[Rows];
+    const auto storeHeld = [&]() TACTUS_INLINE_LAMBDA {
+        TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) {
+            store(held[r].h, rows[r].state + lastBlock);
+            store(held[r].c, rows[r].state + lastBlock + task.stateStride);
+        }
+    };
+    // Lanes past the last unit are weighed by zero, so they must not hold a NaN.
+    const auto used = firstLanes(task.layers * task.unitsPerLayer - lastBlock);
+    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r)
+        held[r] = {hn::IfThenElseZero(used, load(rows[r].state + lastBlock)),
+                   hn::IfThenElseZero(used, load(rows[r].state + lastBlock + task.stateStride))};
+    if (HeldQuads == 0)
+        storeHeld();
+
+    const int openedSteps = task.gates.rowStride == 0 ? 1 : steps;
+    Moment moment{0, steps, stacked ? task.layers - 1 : 0, 0, 2 * task.stateStride};
+    for (; moment.step < steps + moment.lag; moment.advance()) {
+        if (HWY_UNLIKELY(moment.step < openedSteps)) {
+            TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) open<lstm>(task, rows[r], moment.step, blocks);
+        }
+        step<lstm, stacked, HeldQuads, Rows>(task, rows.data(), moment, held);
+        if (task.head.weights && moment.step >= moment.lag)
+            sumHead(task.head.weights, rows, moment, blocks, HeldQuads > 0 ? held : nullptr);
+    }
+
+    if (HeldQuads > 0)
+        storeHeld();
+    for (const Row& row : rows) {
+        if (task.head.weights)
+            finishHead(task.head, row, steps);
+        TACTUS_KEEP_LOOP
+        for (int unit = 0; HeldQuads == 0 && moment.last != 0 && unit <= lastBlock; unit += lanes)
+            store(load(row.state + moment.last + unit), row.state + unit);
+    }
+}
+
+template <bool lstm, bool stacked, int HeldQuads>
+void recur(const void* arguments, const Context& context) noexcept {
+    const Recurrence& task = *static_cast<const Recurrence*>(arguments);
     const int steps = task.steps.in(context), batch = task.batch.in(context), rows = context.twin ? 2 * batch : batch;
-    auto rowAt = [&](int index) {
+    const auto rowAt = [&](int index) {
         Context stream = context;
         stream.memory = index < batch ? context.memory : context.twin;
         const ptrdiff_t b = index < batch ? index : index - batch;
-        return Row{
-            task.gates.in(stream) + b * task.gates.batchStride, task.signals.in(stream) + b * task.signals.batchStride,
-            task.output.in(stream) + b * task.output.batchStride, task.state.in(stream) + b * task.state.rowStride};
+        return Row{task.gates.in(stream) + b * task.gates.batchStride,
+                   task.signals.in(stream) + b * task.signals.batchStride,
+                   task.head.addend.in(stream),
+                   task.output.in(stream) + b * task.output.batchStride,
+                   task.state.in(stream) + b * task.state.rowStride,
+                   task.openings.in(stream) + b % 2 * task.openings.rowStride,
+                   task.head.output.in(stream)};
     };
     int index = 0;
     for (; index + 2 <= rows; index += 2)
-        runRows<lstm, stacked, 2>(task, {rowAt(index), rowAt(index + 1)}, steps);
+        runRows<lstm, stacked, HeldQuads, 2>(task, {rowAt(index), rowAt(index + 1)}, steps);
     if (index < rows)
-        runRows<lstm, stacked, 1>(task, {rowAt(index)}, steps);
+        runRows<lstm, stacked, HeldQuads, 1>(task, {rowAt(index)}, steps);
 }
 
-template <bool lstm, bool stacked>
-RecurrenceLayout layoutOf() {
-    return {&recur<lstm, stacked>, lanes, sumCount<lstm, stacked>};
+template <bool lstm, bool stacked, int... HeldQuads>
+Kernel kernelFor(int64_t units, std::integer_sequence<int, HeldQuads...>) {
+    constexpr Kernel kernels[] = {&recur<lstm, stacked, HeldQuads>...};
+    return kernels[units <= lanes ? (units + 3) / 4 : 0];
 }
 
 } // namespace
 
-RecurrenceLayout cellLayout(bool lstm, bool stacked) {
+RecurrenceLayout cellLayout(bool lstm, bool stacked, int64_t units) {
+    constexpr auto quads = std::make_integer_sequence<int, lanes / 4 + 1>();
     if (lstm)
-        return stacked ? layoutOf<true, true>() : layoutOf<true, false>();
-    return stacked ? layoutOf<false, true>() : layoutOf<false, false>();
+        return {stacked ? kernelFor<true, true>(units, quads) : kernelFor<true, false>(units, quads), lanes};
+    return {stacked ? kernelFor<false, true>(units, quads) : kernelFor<false, false>(units, quads), lanes};
 }
 
 } // namespace tactus::kernels::HWY_NAMESPACE
@@ -270,8 +196,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tactus::kernels {
 
-RecurrenceLayout recurrenceLayout(InstructionSet set, bool lstm, bool stacked) {
-    return TACTUS_FOR(set, cellLayout)(lstm, stacked);
+RecurrenceLayout recurrenceLayout(InstructionSet set, bool lstm, bool stacked, int64_t units) {
+    return TACTUS_FOR(set, cellLayout)(lstm, stacked, units);
 }
 
 } // namespace tactus::kernels

@@ -20,6 +20,11 @@
 #define TACTUS_UNROLL
 #define TACTUS_KEEP_LOOP
 #endif
+#if defined(__GNUC__)
+#define TACTUS_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+#else
+#define TACTUS_INLINE_LAMBDA HWY_ATTR
+#endif
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -56,6 +61,23 @@ HWY_INLINE void store(Vec value, float* to, int count) {
         store(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to)), to);
 }
 
+/// The compiler makes pinned values in the order written. The CPU favours older instructions, so this keeps work that
+/// can wait behind work that cannot.
+HWY_INLINE Vec pinned(Vec value) {
+#if defined(__GNUC__) && HWY_ARCH_X86
+    asm volatile("" : "+v"(value.raw));
+#endif
+    return value;
+}
+
+template <class T>
+HWY_INLINE const T* pinned(const T* pointer) {
+#if defined(__GNUC__) && HWY_ARCH_X86
+    asm volatile("" : "+r"(pointer));
+#endif
+    return pointer;
+}
+
 /// These keep a NaN in `x`. The x86 instructions do so for their second operand; NEON's drop it.
 HWY_INLINE Vec atMost(Vec x, Vec limit) {
     return HWY_ARCH_X86 ? hn::Min(limit, x) : hn::IfThenElse(limit < x, limit, x);
@@ -66,7 +88,7 @@ HWY_INLINE Vec atLeast(Vec x, Vec limit) {
 }
 
 /// Up to 9, tanh is the minimax ratio of degrees 9 and 8, with a relative error of 3e-8 before rounding; beyond that
-/// it is ±1. NaN stays NaN. A lower degree is not enough: an LSTM magnifies the error of its forget gate.
+/// it is ±1. NaN stays NaN.
 HWY_INLINE Vec tanh(Vec x) {
     x = atLeast(atMost(x, splat(9)), splat(-9));
     const Vec u = x * x;
@@ -76,17 +98,6 @@ HWY_INLINE Vec tanh(Vec x) {
     below =
         hn::MulAdd(hn::MulAdd(hn::MulAdd(below, u, splat(1937671.62f)), u, splat(34979760.0f)), u, splat(74880128.0f));
     return above * x / below;
-}
-
-/// The same ratio in factors, times `scale`: five more operations, in a chain that is a third shorter.
-HWY_INLINE Vec promptTanh(Vec x, Vec scale) {
-    const Vec u = x * x;
-    const auto quadratic = [&](float b, float c) HWY_ATTR { return hn::MulAdd(u + splat(b), u, splat(c)); };
-    const Vec odd =
-        hn::MulAdd(u + splat(1365.40942f), u * (x * (scale * splat(0.0171729755f))), x * (scale * splat(229.803711f)));
-    const Vec above = odd * quadratic(177.802155f, 5595.70703f);
-    const Vec below = quadratic(328.533386f, 804.539246f) * quadratic(93.9713516f, 1598.32385f);
-    return hn::IfThenElse(u > splat(81), hn::Xor(scale, hn::And(x, hn::SignBit(Tag()))), above / below);
 }
 
 /// The sigmoid to an absolute error of 2e-7: right for a gate, but not for a logarithm of one.

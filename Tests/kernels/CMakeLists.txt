@@ -1,1 +1,1 @@
-tactus_add_test(kernels SOURCES LayerTests.cpp MapTests.cpp USES kernels)
+tactus_add_test(kernels SOURCES MapTests.cpp ProductTests.cpp RecurrenceTests.cpp USES kernels)

@@ -12,6 +12,10 @@
 
 namespace tactus::kernels {
 
+inline double sigmoid(double x) {
+    return 1 / (1 + std::exp(-x));
+}
+
 /// A stream's memory for one instruction set, full of NaN except where a test puts something. A test case that
 /// makes one runs once for each instruction set of the CPU.
 struct Workbench {
@@ -22,6 +26,10 @@ struct Workbench {
     int32_t cursor = 0, used = 0;
 
     Context context(int frames = 1) { return {memory.data(), &cursor, frames, nullptr}; }
+    void clear() {
+        std::fill_n(memory.begin(), used, NAN);
+        used = 0;
+    }
     float noise() { return std::uniform_real_distribution<float>(-1, 1)(random); }
 
     /// Unaligned rows with a gap after each, which a kernel must leave alone.

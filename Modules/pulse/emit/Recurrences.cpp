@@ -1,75 +1,12 @@
 #include "pulse/emit/Recurrences.h"
 
-#include "kernels/Recurrence.h"
 #include "pulse/emit/Moves.h"
+#include "pulse/emit/ProductTask.h"
 
 #include <algorithm>
 
 namespace tactus::pulse {
 namespace {
-
-/// A stack of layers seen as one wide layer, in the terms of kernels::Recurrence.
-struct WideLayer {
-    bool lstm;
-    int64_t units; ///< of each layer
-    std::vector<RecurrentLayer> layers;
-
-    int64_t rowOf(int sum, int64_t unit) const { return (lstm ? sum : std::min(sum, 2)) * units + unit % units; }
-    double scaleOf(int sum) const { return sum < 2 || (lstm && sum == 3) ? 0.5 : 1; }
-
-    double bias(int sum, int64_t unit) const {
-        const RecurrentLayer& layer = layers[unit / units];
-        if (!lstm && sum == 2)
-            return layer.hiddenBias->data[unit % units];
-        return layer.inputBias.empty() ? 0 : layer.inputBias[rowOf(sum, unit)];
-    }
-
-    double inputWeight(int sum, int64_t unit, int64_t input, int64_t inputs) const {
-        return lstm || sum != 2 ? layers[unit / units].inputWeights[rowOf(sum, unit) * inputs + input] : 0;
-    }
-
-    double weight(int sum, int64_t unit, int64_t input) const {
-        if (input / units == unit / units && (lstm || sum != 3))
-            return layers[unit / units].weights->data[rowOf(sum, unit) * units + input % units];
-        return input / units == unit / units - 1 ? inputWeight(sum, unit, input % units, units) : 0;
-    }
-
-    std::span<const kernels::Recurrence::Block> pack(runtime::Arena& arena, const kernels::RecurrenceLayout& layout,
-                                                     int64_t signals) const {
-        const int64_t total = units * std::ssize(layers);
-        using Form = kernels::Recurrence::Form;
-        std::vector<kernels::Recurrence::Block> blocks;
-        for (int64_t first = 0; first < total; first += layout.lanes) {
-            const int64_t end = std::min(total, first + layout.lanes);
-            const auto rows = [&](int64_t count, int sums, int width, auto valueOf) {
-                const std::span<float> values =
-                    arena.allocate<float>(count * sums * width, runtime::Arena::cacheLineBytes);
-                for (int64_t row = 0; row < count; ++row)
-                    for (int sum = 0; sum < sums; ++sum)
-                        for (int64_t unit = first; unit < end; ++unit)
-                            values[(row * sums + sum) * width + unit - first] =
-                                static_cast<float>(scaleOf(sum) * valueOf(row, sum, unit));
-                return values.data();
-            };
-            const float* start = rows(1 + signals, 4, layout.lanes, [&](int64_t row, int sum, int64_t unit) {
-                return row == 0 ? bias(sum, unit) : unit < units ? inputWeight(sum, unit, row - 1, signals) : 0;
-            });
-            const int64_t firstInput = std::max<int64_t>(first / units - 1, 0) * units,
-                          endInput = ((end - 1) / units + 1) * units;
-            const bool half = first > 0 && 2 * (end - first) <= layout.lanes;
-            const float* weights =
-                rows(endInput - firstInput, half ? 4 : layout.sums, half ? layout.lanes / 2 : layout.lanes,
-                     [&](int64_t row, int sum, int64_t unit) { return weight(sum, unit, firstInput + row); });
-            blocks.push_back({static_cast<int32_t>(firstInput), static_cast<int32_t>(endInput), start, weights,
-                              half ? Form::Half : Form::Single});
-        }
-        for (size_t i = 0; i + 1 < blocks.size(); ++i)
-            if (blocks[i + 1].form == Form::Single && blocks[i].firstInput == blocks[i + 1].firstInput &&
-                blocks[i].endInput == blocks[i + 1].endInput)
-                blocks[i++].form = Form::Double;
-        return arena.keepAll(blocks);
-    }
-};
 
 kernels::Count countOf(const Dim& size) {
     return size.grows() ? kernels::Count{0, 1} : kernels::Count{static_cast<int32_t>(size.value()), 0};
@@ -77,64 +14,117 @@ kernels::Count countOf(const Dim& size) {
 
 } // namespace
 
-std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const View& anyGates,
-                                 const std::optional<View>& anySignals, const std::vector<RecurrentLayer>& layers) {
-    const WideLayer wide{op.cell == graph::Cell::Lstm, layers[0].weights->shape[1], layers};
-    const int64_t total = wide.units * std::ssize(layers);
-    const int64_t stateStride = (total + kernels::overreach - 1) / kernels::overreach * kernels::overreach;
-    const Dim steps = anyGates.shape[0], batch = anyGates.shape[1];
-    const bool alongTime = steps.grows();
+struct Recurrence::Task {
+    kernels::RecurrentLayers stack;
+    std::vector<std::vector<View>> initialStates;
+    bool reverse;
+    View gates, signals, output, state, openings;
+    int64_t signalCount = 0;
+    std::optional<View> headOutput, headAddend;
+    double headBias = 0;
 
-    View gates = adjacentAlong(program, anyGates, 2, anyGates.order());
-    const View output =
-        program.allocate(Type::Float, {steps, batch, total}, withInnermost(rowMajor(3), 2, gates.shape));
-    const View state = program.allocate(Type::Float, {batch, 3 * stateStride}, rowMajor(2));
-    program.buffers[state.buffer].recurrent = alongTime;
-    const auto stateOf = [=, units = wide.units](int64_t layer, int64_t part) {
-        return state.sliced(1, part * stateStride + layer * units, units);
-    };
-    const auto linkStart = [=](Linker& linker) {
-        for (int64_t layer = 0; layer < std::ssize(layers); ++layer)
-            for (int64_t part = 0; part < std::ssize(layers[layer].initialState); ++part)
-                linkCopy(linker, layers[layer].initialState[part], stateOf(layer, part));
-    };
+    int64_t stateStride() const { return state.shape[1].value() / 3; }
+    View stateOf(int64_t layer, int64_t part) const {
+        return state.sliced(1, part * stateStride() + layer * stack.units, stack.units);
+    }
 
-    std::vector<View> reads;
-    for (const RecurrentLayer& layer : layers)
-        reads.insert(reads.end(), layer.initialState.begin(), layer.initialState.end());
-    if (alongTime)
-        program.emit(std::exchange(reads, {}), {state}, linkStart, Level::Start);
-    View signals = anySignals.value_or(gates.sliced(2, 0, 1));
-    const int64_t signalCount = anySignals ? signals.shape[2].value() : 0;
-    reads.insert(reads.end(), {gates, signals});
+    void linkStart(Linker& linker) const {
+        for (int64_t layer = 0; layer < std::ssize(initialStates); ++layer)
+            for (int64_t part = 0; part < std::ssize(initialStates[layer]); ++part)
+                linkCopy(linker, initialStates[layer][part], stateOf(layer, part));
+    }
 
-    View written = output;
-    if (op.reverse && steps != 0)
-        for (View* view : {&gates, &signals, &written})
-            *view = view->sliced(0, steps.value() - 1, steps, -1);
-    program.emit(reads, {output, state}, [=](Linker& linker) {
-        if (!alongTime)
+    void link(Linker& linker) const {
+        const Dim steps = output.shape[0];
+        if (!steps.grows())
             linkStart(linker);
         if (output.isEmpty())
             return;
-        const auto sequence = [&](const View& view) {
+        const auto sequence = [&](const View& forwards) {
+            const View view = reverse ? forwards.sliced(0, steps.value() - 1, steps, -1) : forwards;
             return kernels::Recurrence::Sequence{linker.rowsOf(view, 0), linker.distance(view, view.strides[1])};
         };
-        const auto layout = kernels::recurrenceLayout(linker.instructionSet(), wide.lstm, layers.size() > 1);
-        linker.addStep(layout.kernel,
-                       kernels::Recurrence{countOf(steps), countOf(batch), static_cast<int32_t>(layers.size()),
-                                           static_cast<int32_t>(wide.units),
-                                           wide.pack(linker.arena(), layout, signalCount), sequence(gates),
-                                           sequence(signals), static_cast<int32_t>(signalCount),
-                                           linker.distance(signals, signals.strides[2]), sequence(written),
-                                           linker.rowsOf(state, 0), static_cast<int32_t>(stateStride)},
-                       true);
-    });
+        const auto operand = [&](const std::optional<View>& view) {
+            return view ? linker.operand(*view) : kernels::Operand();
+        };
+        const kernels::PackedLayers packed = kernels::pack(stack, linker.instructionSet(), [&](size_t count) {
+            return linker.arena().allocate<float>(count, runtime::Arena::cacheLineBytes);
+        });
+        const kernels::Recurrence arguments{.steps = countOf(steps),
+                                            .batch = countOf(output.shape[1]),
+                                            .layers = static_cast<int32_t>(stack.layers.size()),
+                                            .unitsPerLayer = static_cast<int32_t>(stack.units),
+                                            .blocks = linker.arena().keepAll(packed.blocks),
+                                            .outgrowsCache = packed.outgrowsCache,
+                                            .gates = sequence(gates),
+                                            .signals = sequence(signals),
+                                            .signalCount = static_cast<int32_t>(signalCount),
+                                            .signalStride = linker.distance(signals, signals.strides[2]),
+                                            .output = sequence(output),
+                                            .hasOutput = linker.isReadLater(output),
+                                            .head = {packed.headWeights, static_cast<float>(headBias),
+                                                     operand(headOutput), operand(headAddend), headAddend.has_value()},
+                                            .state = linker.rowsOf(state, 0),
+                                            .stateStride = static_cast<int32_t>(stateStride()),
+                                            .openings = linker.rowsOf(openings, 0)};
+        linker.addStep(packed.kernel, arguments, true);
+    }
+};
 
-    std::vector<View> results{output.sliced(2, total - wide.units, wide.units)};
-    for (int64_t part = 0; part < (wide.lstm ? 2 : 1); ++part)
-        results.push_back(stateOf(std::ssize(layers) - 1, part));
+Recurrence::Recurrence(Program& program, kernels::RecurrentLayers stack, bool reverse, const View& gates,
+                       const std::optional<View>& signals, const std::vector<std::vector<View>>& initialStates)
+    : task(std::make_shared<Task>(Task{std::move(stack), initialStates, reverse})) {
+    const int64_t total = task->stack.units * std::ssize(initialStates);
+    const int64_t stateStride = (total + kernels::overreach - 1) / kernels::overreach * kernels::overreach;
+    const Dim steps = gates.shape[0], batch = gates.shape[1];
+
+    task->gates = adjacentAlong(program, gates, 2, gates.order());
+    task->signals = signals.value_or(task->gates.sliced(2, 0, 1));
+    task->signalCount = signals ? signals->shape[2].value() : 0;
+    task->output = program.allocate(Type::Float, {steps, batch, total}, withInnermost(rowMajor(3), 2, gates.shape));
+    task->state = program.allocate(Type::Float, {batch, 3 * stateStride}, rowMajor(2));
+    task->openings = program.allocate(Type::Float, {2, 4 * stateStride}, rowMajor(2));
+    program.buffers[task->state.buffer].recurrent = steps.grows();
+
+    std::vector<View> reads;
+    for (const std::vector<View>& parts : initialStates)
+        reads.insert(reads.end(), parts.begin(), parts.end());
+    if (steps.grows())
+        program.emit(
+            std::exchange(reads, {}), {task->state}, [shared = task](Linker& linker) { shared->linkStart(linker); },
+            Level::Start);
+    reads.insert(reads.end(), {task->gates, task->signals});
+    operation = program.emit(reads, {task->output, task->state, task->openings},
+                             [shared = task](Linker& linker) { shared->link(linker); });
+}
+
+std::vector<View> Recurrence::outputs() const {
+    const int64_t units = task->stack.units, lastLayer = std::ssize(task->stack.layers) - 1;
+    std::vector<View> results{task->output.sliced(2, lastLayer * units, units)};
+    for (int64_t part = 0; part < (task->stack.lstm ? 2 : 1); ++part)
+        results.push_back(task->stateOf(lastLayer, part));
     return results;
+}
+
+std::optional<View> Recurrence::addHead(Program& program, const Linear& next) {
+    const View units = outputs()[0], &source = next.terms[0].source;
+    const int time = graph::timeAxis(next.shape);
+    if (task->headOutput || time < 0 || units.shape[1] != 1 || !isPlainMix(next, next.channelAxis))
+        return {};
+    const bool oneValueAStep =
+        next.shape[time] == units.shape[0] && std::ranges::count(next.shape, Dim(1)) + 1 == std::ssize(next.shape);
+    const bool readsTheUnits = source.offset == units.offset && source.advance() == units.advance() &&
+                               source.shape[next.channelAxis] == units.shape[2] &&
+                               source.isAdjacentAlong(next.channelAxis);
+    if (!oneValueAStep || !readsTheUnits || (next.addend && !next.addend->isAdjacentAlong(time)))
+        return {};
+    View result = program.allocate(Type::Float, next.shape, outputOrder(next, time));
+    if (!program.extend(*operation, next.addend ? std::vector{*next.addend} : std::vector<View>(), result))
+        return {};
+    task->stack.headWeights = next.terms[0].weights;
+    task->headBias = next.biases[0];
+    task->headAddend = next.addend;
+    return task->headOutput = result;
 }
 
 } // namespace tactus::pulse

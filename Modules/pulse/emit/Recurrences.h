@@ -1,22 +1,30 @@
 #pragma once
 
 #include "graph/Ops.h"
-#include "pulse/program/Program.h"
+#include "kernels/RecurrentLayers.h"
+#include "pulse/emit/Products.h"
 
 namespace tactus::pulse {
 
-/// One layer of a stack of equal LSTMs or GRUs.
-struct RecurrentLayer {
-    const graph::Tensor* weights = nullptr;    ///< [G * H, H]
-    const graph::Tensor* hiddenBias = nullptr; ///< of a GRU
-    std::vector<View> initialState;            ///< h, and for an LSTM c
-    /// [G * H, inputs] and [G * H]; the inputs are the layer before, or for the first layer the signals, if any.
-    std::vector<double> inputWeights, inputBias;
-};
+/// A stack of equal LSTMs or GRUs that has been emitted.
+class Recurrence {
+public:
+    /// The first layer's gates are `gates` plus the projection of `signals` [steps, batch, inputs]. Each layer's
+    /// initial state is h, and for an LSTM c.
+    Recurrence(Program& program, kernels::RecurrentLayers stack, bool reverse, const View& gates,
+               const std::optional<View>& signals, const std::vector<std::vector<View>>& initialStates);
 
-/// The first layer's gates are `gates` plus the projection of `signals` [steps, batch, inputs]. Returns the last
-/// layer's outputs, as graph::Recurrent has them.
-std::vector<View> emitRecurrence(Program& program, graph::Recurrent op, const View& gates,
-                                 const std::optional<View>& signals, const std::vector<RecurrentLayer>& layers);
+    /// The last layer's, as graph::Recurrent has them.
+    std::vector<View> outputs() const;
+
+    /// The output of `next`, made by the same kernel, if `next` only mixes the units down to one channel.
+    std::optional<View> addHead(Program& program, const Linear& next);
+
+private:
+    struct Task;
+
+    std::shared_ptr<Task> task;
+    std::shared_ptr<Operation> operation;
+};
 
 } // namespace tactus::pulse

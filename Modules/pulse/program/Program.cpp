@@ -205,7 +205,9 @@ bool Program::extend(Operation& operation, const std::vector<View>& reads, const
     const auto keepsUp = [&](const Dependency& on) {
         return on.stage <= operation.stage && on.opensAtFrame == 0 && min(framesAllowedBy(on), frames) == frames;
     };
-    const auto isWritten = [&](const View& view) { return buffers[view.buffer].firstUse < operation.time; };
+    const auto isWritten = [&](const View& view) {
+        return buffers[view.buffer].stage == 0 || buffers[view.buffer].firstUse < operation.time;
+    };
     if (!std::ranges::all_of(dependencies, keepsUp) || !std::ranges::all_of(reads, isWritten))
         return false;
 

@@ -1,6 +1,5 @@
 // The translation of nodes that repeat: recurrences, Scan and Loop.
 #include "pulse/emit/Moves.h"
-#include "pulse/emit/Recurrences.h"
 #include "pulse/translate/Linear.h"
 #include "pulse/translate/Translator.h"
 
@@ -94,8 +93,10 @@ void Translator::findStacks() {
 
 void Translator::visit(const Node& node, const graph::Recurrent& op) {
     const std::vector<const Node*>& stack = stacks.at(&node);
-    std::vector<RecurrentLayer> layers;
-    RecurrentLayer layer;
+    const bool lstm = op.cell == graph::Cell::Lstm;
+    kernels::RecurrentLayers weights{lstm, shapeOf(node)[2].value()};
+    kernels::RecurrentLayers::Layer layer;
+    std::vector<std::vector<View>> initialStates;
     for (const Node* part : stack) {
         const graph::Tensor* constant = graph.constant(part->inputs[1]);
         if (std::holds_alternative<graph::MatMul>(part->op)) {
@@ -104,26 +105,32 @@ void Translator::visit(const Node& node, const graph::Recurrent& op) {
         } else if (std::holds_alternative<graph::Elementwise>(part->op)) {
             std::ranges::transform(layer.inputBias, constant->data, layer.inputBias.begin(), std::plus<>());
         } else {
-            const bool lstm = op.cell == graph::Cell::Lstm;
-            layer.weights = constant;
-            layer.hiddenBias = lstm ? nullptr : graph.constant(part->inputs[3]);
-            layer.initialState = viewsOf({part->inputs.begin() + 2, part->inputs.end() - (lstm ? 0 : 1)});
-            layers.push_back(std::exchange(layer, {}));
+            layer.weights = constant->data;
+            if (!lstm)
+                layer.hiddenBias = graph.constant(part->inputs[3])->data;
+            weights.layers.push_back(std::exchange(layer, {}));
+            initialStates.push_back(viewsOf({part->inputs.begin() + 2, part->inputs.end() - (lstm ? 0 : 1)}));
         }
     }
+    const auto emit = [&](const View& gates, const std::optional<View>& signals) {
+        const Recurrence recurrence(program, std::move(weights), op.reverse, gates, signals, initialStates);
+        give(node, recurrence.outputs());
+        recurrences.emplace(recurrence.outputs()[0].buffer, recurrence);
+    };
+
     const Wire gates = stack.front()->inputs[0];
     const Linear* projection = fusable(gates);
     if (!projection || !isPlainMix(*projection, 2) || projection->terms[0].source.shape[2].value() > mostSignals)
-        return give(node, emitRecurrence(program, op, viewOf(gates), {}, layers));
-    layers[0].inputWeights = projection->terms[0].weights;
-    layers[0].inputBias = projection->biases;
+        return emit(viewOf(gates), {});
+    weights.layers[0].inputWeights = projection->terms[0].weights;
+    weights.layers[0].inputBias = projection->biases;
     const Shape& shape = graph.shape(gates);
     const int64_t width = projection->channels();
     const View rest = projection->addend ? *projection->addend
                                          : program.constant({Type::Float, {1, 1, width}, std::vector<double>(width)});
     View signals = projection->terms[0].source;
     std::copy_n(shape.begin(), 2, signals.shape.begin());
-    give(node, emitRecurrence(program, op, rest.broadcastTo(shape), signals, layers));
+    emit(rest.broadcastTo(shape), signals);
     values[gates].pending.reset();
 }
 

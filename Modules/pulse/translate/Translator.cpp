@@ -76,6 +76,8 @@ const View& Translator::viewOf(Wire wire) {
         Linear linear = *std::exchange(value.pending, {});
         if (const auto before = products.find(linear.terms[0].source.buffer); before != products.end())
             value.view = before->second.addFollower(program, linear);
+        if (const auto before = recurrences.find(linear.terms[0].source.buffer); before != recurrences.end())
+            value.view = before->second.addHead(program, linear);
         if (!value.view) {
             const Product product(program, std::move(linear), [&](const View& view) { return forcesCopy(wire, view); });
             value.view = product.output();

@@ -2,7 +2,7 @@
 
 #include "graph/Graph.h"
 #include "kernels/Map.h"
-#include "pulse/emit/Products.h"
+#include "pulse/emit/Recurrences.h"
 
 #include <map>
 
@@ -78,7 +78,8 @@ private:
     Program& program;
     const graph::Graph& graph;
     std::vector<Value> values;
-    std::map<int, Product> products; ///< by the buffer that each writes
+    std::map<int, Product> products;       ///< by the buffer that each writes
+    std::map<int, Recurrence> recurrences; ///< likewise
     std::map<const Node*, Formula> formulas;
     std::map<const Node*, std::vector<const Node*>> stacks; ///< by last layer: the nodes from the first layer on
     std::vector<bool> absorbed;                             ///< by node: done as part of a later one

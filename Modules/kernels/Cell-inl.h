@@ -1,0 +1,78 @@
+// What an LSTM or GRU makes of its four sums, arranged for a short chain of dependent operations. Compiled once for
+// each instruction set.
+#if defined(TACTUS_KERNELS_CELL_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TACTUS_KERNELS_CELL_INL_H
+#undef TACTUS_KERNELS_CELL_INL_H
+#else
+#define TACTUS_KERNELS_CELL_INL_H
+#endif
+
+#include "kernels/Simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tactus::kernels::HWY_NAMESPACE {
+
+/// A tanh as `even * odd`. The odd factor is ready long before the even one, so a gate multiplies it for nothing.
+struct Tanh {
+    Vec even, odd;
+};
+
+/// The ratio of `tanh`, in quadratic factors. If it runs `alone`, the multipliers have time for the additions too.
+template <bool alone>
+HWY_INLINE Tanh factoredTanh(Vec x) {
+    constexpr float slope = 0.0171729755f, limit = 9;
+    const Vec u = x * x;
+    const auto quadratic = [&](float b, float c) TACTUS_INLINE_LAMBDA {
+        return hn::MulAdd(alone ? hn::MulAdd(x, x, splat(b)) : u + splat(b), u, splat(c));
+    };
+    const Vec above = quadratic(1365.40942f, 13381.7061f) * quadratic(177.802155f, 5595.70703f);
+    const Vec below = quadratic(328.533386f, 804.539246f) * quadratic(93.9713516f, 1598.32385f);
+    return {hn::IfThenElse(u < splat(limit * limit), above / below, splat(1 / (limit * slope))),
+            atLeast(atMost(x, splat(limit)), splat(-limit)) * splat(slope)};
+}
+
+struct Fraction {
+    Vec above, below;
+
+    HWY_INLINE Vec value() const { return above / below; }
+    HWY_INLINE Vec times(Vec factor) const { return above * factor / below; }
+};
+
+/// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to
+/// 3e-8. That error fades near 0 and 1, where a cell's long memory would magnify it.
+HWY_INLINE Fraction logistic(Vec x) {
+    const Vec n = hn::Round(x), r = x - n;
+    // This sum's last bits are the exponent of 2^n / 4.
+    const Vec biased = hn::Min(hn::Max(n, splat(-80)), splat(80)) + splat(0x1.8p23f + 125);
+    const Vec power = hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<Tag>(), biased)));
+    constexpr float atZero = 43.0765499f;
+    const Vec cubic = hn::MulAdd(r + splat(12.6843848f), r * r, hn::MulAdd(r, splat(72.2458668f), splat(4 * atZero)));
+    const Vec quadratic = hn::MulAdd(r - splat(11.7969292f), r, splat(atZero));
+    return {quadratic, hn::MulAdd(power, cubic, quadratic)};
+}
+
+/// The longer part of a step, from the first three sums: an LSTM's new `c` and its tanh, or a GRU's n.
+template <bool lstm>
+HWY_INLINE Tanh candidateOf(const Vec (&sums)[4], Vec& c) {
+    if constexpr (lstm) {
+        const Tanh input = factoredTanh<false>(sums[2]);
+        c = hn::MulAdd(input.even, logistic(sums[0]).times(input.odd), logistic(sums[1]).times(c));
+        return factoredTanh<true>(c);
+    } else {
+        return factoredTanh<true>(logistic(sums[0]).times(sums[1]) + sums[2]);
+    }
+}
+
+/// The new h, from the last sum.
+template <bool lstm>
+HWY_INLINE Vec gated(const Tanh& candidate, Vec sum, Vec h) {
+    if constexpr (lstm)
+        return candidate.even * logistic(sum).times(candidate.odd);
+    const Vec share = logistic(sum).value();
+    return hn::MulAdd(candidate.even, candidate.odd * share, hn::NegMulAdd(h, share, h));
+}
+
+} // namespace tactus::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

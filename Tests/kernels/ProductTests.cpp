@@ -1,0 +1,82 @@
+#include "kernels/Product.h"
+#include "kernels/Workbench.h"
+
+using namespace tactus::kernels;
+
+namespace {
+
+double activated(Activation activation, double x, double slope) {
+    switch (activation) {
+    case Activation::PRelu:
+        return x < 0 ? x * slope : x;
+    case Activation::Tanh:
+        return std::tanh(x);
+    case Activation::Gate:
+        return sigmoid(x);
+    case Activation::Silu:
+        return x * sigmoid(x);
+    default:
+        return x;
+    }
+}
+
+/// One panel with three inputs and every fused extra, against sums in double precision.
+void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Activation activation) {
+    constexpr int inputs = 3;
+    const PanelLayout layout = panelLayout(bench.set, mode);
+    const int stride = (channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple;
+    std::vector<float> weights((2 + inputs) * stride), mixing(2 * (1 + channels));
+    for (std::vector<float>* values : {&weights, &mixing})
+        std::ranges::generate(*values, [&] { return bench.noise(); });
+
+    const bool inLanes = mode == Lanes::Positions;
+    const int rows = inLanes ? channels : positions, lanes = inLanes ? positions : channels;
+    const Operand source = bench.rows(inLanes ? 1 : positions, lanes + inputs, true);
+    const int32_t offsets[inputs] = {0, 2, 1};
+    const Term terms[] = {{source, 1, offsets}, {source, 2, offsets + 1}};
+    const Panel panel{0, channels, terms, weights.data(), layout.runnerFor(channels)};
+    const auto extra = [&](bool filled) { return Product::Optional{bench.rows(rows, lanes, filled), true}; };
+    Product task{{&panel, 1}, {0, 1},      false,       activation,  extra(false),
+                 extra(true), extra(true), extra(true), extra(true), extra(false)};
+    if (inLanes)
+        task.follower = {2, mixing.data(), bench.rows(2, lanes, false), {bench.rows(2, lanes, true), true}};
+    product(task, bench.context(positions));
+
+    const auto y = [&](int row, int lane) {
+        const int channel = inLanes ? row : lane;
+        double sum = weights[channel] + static_cast<double>(bench.at(task.addend, row, lane));
+        for (int i = 0; i < inputs; ++i)
+            sum += weights[(2 + i) * stride + channel] *
+                   bench.at(source, inLanes ? 0 : row, offsets[i] + (mode == Lanes::Channels ? 0 : lane));
+        return activated(activation, sum, weights[stride + channel]) * bench.at(task.factor, row, lane) +
+               bench.at(task.residual, row, lane);
+    };
+    const auto followed = [&](int row, int lane) {
+        double sum = mixing[row * (1 + channels)] + static_cast<double>(bench.at(task.follower.addend, row, lane));
+        for (int channel = 0; channel < channels; ++channel)
+            sum += mixing[row * (1 + channels) + 1 + channel] * y(channel, lane);
+        return sum;
+    };
+    CAPTURE(bench.name, mode, channels, positions, activation);
+    CHECK(bench.error(task.output, rows, lanes, y) < 2e-6);
+    CHECK(bench.error(task.sum, rows, lanes,
+                      [&](int row, int lane) { return y(row, lane) + bench.at(task.summand, row, lane); }) < 2e-6);
+    if (inLanes)
+        CHECK(bench.error(task.follower.output, 2, lanes, followed) < 5e-6);
+}
+
+} // namespace
+
+TEST_CASE("Every tile of a product is right, and writes nothing outside its output") {
+    Workbench bench;
+    int turn = 0;
+    for (const Lanes mode : {Lanes::Positions, Lanes::Channels, Lanes::Depthwise}) {
+        const PanelLayout layout = panelLayout(bench.set, mode);
+        for (int whole = layout.channelMultiple; whole <= layout.mostChannels; whole += layout.channelMultiple)
+            for (const int positions : {1, 7, 15, 16, 31, 40, 64}) {
+                bench.clear();
+                const int channels = whole - turn % layout.channelMultiple;
+                checkProduct(bench, mode, channels, positions, static_cast<Activation>(turn++ % 5));
+            }
+    }
+}
