@@ -19,6 +19,13 @@ float peakOf(const float* samples, int count) noexcept {
     return std::bit_cast<float>(greatest);
 }
 
+bool isWithin(const float* samples, int count, float limit) noexcept {
+    int32_t margins = 0;
+    for (int i = 0; i < count; ++i)
+        margins |= std::bit_cast<int32_t>(limit) - (std::bit_cast<int32_t>(samples[i]) & 0x7fff'ffff);
+    return margins >= 0;
+}
+
 float replaceWild(float* samples, int count, float limit, float standIn) noexcept {
     if (const float peak = peakOf(samples, count); peak <= limit)
         return peak;

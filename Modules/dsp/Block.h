@@ -43,6 +43,9 @@ private:
 /// The greatest magnitude, or NaN if there is one.
 float peakOf(const float* samples, int count) noexcept;
 
+/// Whether no sample is NaN or beyond ±`limit`. Quicker than `peakOf`.
+bool isWithin(const float* samples, int count, float limit) noexcept;
+
 /// Replaces NaN, and whatever is beyond ±`limit`, with `standIn`. Returns the peak of the result.
 float replaceWild(float* samples, int count, float limit, float standIn = 0) noexcept;
 

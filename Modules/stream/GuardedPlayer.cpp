@@ -48,7 +48,7 @@ void GuardedPlayer::process(const float* const* input, float* const* output, int
 
         int firstBad = count, lastBad = -1;
         for (int lane = 0; lane < lanes; ++lane) {
-            if (dsp::peakOf(made[lane], count) <= finiteLimit)
+            if (dsp::isWithin(made[lane], count, finiteLimit))
                 continue;
             for (int i = 0; i < count; ++i) {
                 if (std::abs(made[lane][i]) <= finiteLimit)

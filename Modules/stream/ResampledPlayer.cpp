@@ -50,7 +50,7 @@ struct ResampledPlayer::Parts {
 
     /// `samples` itself if they are finite, else a repaired copy.
     const float* finite(int channel, const float* samples, int count) noexcept {
-        if (dsp::peakOf(samples, count) <= finiteLimit)
+        if (dsp::isWithin(samples, count, finiteLimit))
             return samples;
         std::copy_n(samples, count, staged[channel]);
         dsp::replaceWild(staged[channel], count, finiteLimit);
