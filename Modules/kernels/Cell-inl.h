@@ -55,8 +55,9 @@ HWY_INLINE Fraction logistic(Vec x) {
 template <bool lstm>
 HWY_INLINE Tanh candidateOf(const Vec (&sums)[4], Vec& c) {
     if constexpr (lstm) {
+        const Vec share = logistic(sums[0]).value(), kept = logistic(sums[1]).times(c);
         const Tanh input = factoredTanh<false>(sums[2]);
-        c = hn::MulAdd(input.even, logistic(sums[0]).times(input.odd), logistic(sums[1]).times(c));
+        c = hn::MulAdd(input.even * input.odd, share, kept);
         return factoredTanh<true>(c);
     } else {
         return factoredTanh<true>(logistic(sums[0]).times(sums[1]) + sums[2]);
