@@ -14,6 +14,8 @@ namespace tactus::kernels {
 using std::ptrdiff_t;
 
 inline constexpr int overreach = 16;
+/// What a usual first-level cache holds.
+inline constexpr int cachedFloats = 8192;
 
 struct Context {
     float* memory;

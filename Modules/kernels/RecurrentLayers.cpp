@@ -7,9 +7,6 @@ namespace {
 
 using Form = Recurrence::Form;
 
-/// The floats in a usual first-level cache.
-constexpr int64_t cachedWeights = 32 * 1024 / sizeof(float);
-
 /// The stack as one wide layer, whose units are numbered from the first layer on.
 class Packer {
 public:
@@ -105,7 +102,7 @@ PackedLayers pack(const RecurrentLayers& stack, InstructionSet set, const Alloca
             ++i;
         }
     return {layout.kernel, std::move(blocks), stack.headWeights.empty() ? nullptr : packer.head(),
-            weights > cachedWeights};
+            weights > cachedFloats};
 }
 
 } // namespace tactus::kernels

@@ -69,7 +69,7 @@ std::shared_ptr<runtime::Plan> planOf(const graph::Graph& lowered, const PulseOp
     const auto link = [&](const Program& program) {
         auto plan = std::make_shared<runtime::Plan>();
         plan->facts = facts;
-        Linker::link(program, *plan);
+        Linker::link(program, options.batchEveryStage, *plan);
         return plan;
     };
     const Program careful = programOf(lowered, options, true);

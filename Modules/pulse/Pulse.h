@@ -25,6 +25,8 @@ struct PulseOptions {
     std::string instructionSet;
     /// Fills memory that holds no valid frame with NaN, so that a test notices if it is ever used.
     bool poisonScratch = false;
+    /// Lets every stage at a low rate take batches of frames, as only those with large layers need to. For tests.
+    bool batchEveryStage = false;
 };
 
 /// Throws ModelError, naming the node and the reason, for a network that cannot stream.

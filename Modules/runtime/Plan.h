@@ -9,7 +9,7 @@
 
 namespace tactus::runtime {
 
-/// The most input samples that one pulse takes. Longer blocks are cut up, which keeps the work in cache.
+/// The input samples that a plan is laid out for. Longer blocks are cut up, which keeps the work in cache.
 inline constexpr int pulseSamples = 64;
 
 /// What one stage needs of an earlier one, whose frames are `supply` units each: its own frame j can be made
@@ -67,6 +67,9 @@ struct Plan {
     CursorTable cursors;
     kernels::Operand output; ///< a row for each channel
     std::function<int64_t(int64_t)> outputSamplesForLength;
+    /// The most samples that one pulse takes. It is above `pulseSamples` if large layers get so few frames from those
+    /// that fetching their weights is most of the work.
+    int32_t longestPulse = pulseSamples;
     int64_t mostOutputAhead = 0; ///< by how many samples the output can outrun the input
 
     std::span<const Step> constantSteps; ///< run once

@@ -1,6 +1,7 @@
 #include "formats/Model.h"
 #include "graph/Composites.h"
 #include "pulse/Streaming.h"
+#include "runtime/Plan.h"
 
 #include <catch2/catch.hpp>
 
@@ -78,6 +79,26 @@ TEST_CASE_METHOD(Net, "A transposed convolution streams at any kernel, stride, c
     const Checked checked = checkStreaming(network(biased(pad(spread, 2, -crop, 0))));
     CHECK(checked.facts.latencySamples + checked.facts.alignmentSamples == stride - 1 + crop);
     CHECK(checked.exactEndings > 0);
+}
+
+TEST_CASE_METHOD(Net, "Long blocks give a large layer many frames at once, and the same output as short ones") {
+    const int hop = GENERATE(16, 64, 100);
+    const Wire frames = convolved(convolved(x, 600, hop, 0, 0, hop), 40, 1, 0, 0);
+    // Single values beside the large layer, which lie a whole hop apart or are the same at every moment.
+    const Wire picked = elementwise(Function::Sin, {slice(x, 2, hop - 1, size(frames, 2), hop)});
+    const Wire squashed = elementwise(Function::Tanh, {convolved(picked, 2, 2, 1, 0)});
+    const Wire joined = concat({frames, mul(squashed, weights({1, 2, 1}))}, 1);
+    const Network whole = network(convTranspose(joined, weights({42, 1, hop}, 42), {{hop}, {}}));
+    const auto plan = pulse::pulse(whole, {.poisonScratch = true}).plan;
+    CHECK(plan->longestPulse == std::min(16 * hop, 1024));
+
+    Random blocks(1);
+    const Channels input = noise(1, 5000, blocks);
+    runtime::Player player(plan, 1, {});
+    Channels inLongBlocks;
+    play(player, input, 0, 5000, 3000, blocks, inLongBlocks);
+    player.reset();
+    CHECK(inLongBlocks == played(player, input));
 }
 
 TEST_CASE_METHOD(Net, "A strided residual autoencoder is late by one frame less a sample") {

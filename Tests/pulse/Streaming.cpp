@@ -32,7 +32,9 @@ class Checker {
 public:
     Checker(const Network& checked, uint64_t seed) : graph(checked.graph), random(seed) {
         const std::vector<std::string> sets = kernels::instructionSets();
-        plan = pulse::pulse(checked, {sets[seed % sets.size()], true}).plan;
+        const bool batches = seed / sets.size() % 2 == 0;
+        plan = pulse::pulse(checked, {sets[seed % sets.size()], true, batches}).plan;
+        otherPlan = pulse::pulse(checked, {sets[seed % sets.size()], true, !batches}).plan;
         facts = runtime::factsOf(*plan);
         copies = random.among({1, 1, 2});
         knobs = noise(1, facts.knobCount, random)[0];
@@ -49,7 +51,7 @@ public:
     Checked run() {
         Player player(plan, copies, knobs);
         Channels streamed;
-        play(player, input, 0, samples, random.among({7, 64, 200}), random, streamed);
+        play(player, input, 0, samples, random.among({7, 64, 200, 2000}), random, streamed);
         requireOffline(streamed, 2 * samples, "the stream");
 
         const int64_t cut = random.between(0, samples);
@@ -57,11 +59,11 @@ public:
         player.reset();
         play(player, input, 0, cut, random.among({1, 100}), random, resumed);
         Channels continued = resumed;
-        Player other(plan, copies, knobs);
+        Player other(otherPlan, copies, knobs);
         other.restore(player.checkpoint());
         play(player, input, cut, samples, 300, random, continued);
         requireIdentical(continued, streamed, "a reset with other block sizes");
-        play(other, input, cut, samples, 50, random, resumed);
+        play(other, input, cut, samples, random.among({50, 2000}), random, resumed);
         requireIdentical(resumed, streamed, "a checkpoint at sample " + std::to_string(cut));
 
         if (!knobs.empty() && !facts.recurrent)
@@ -213,7 +215,7 @@ private:
 
     const Graph& graph;
     Random random;
-    std::shared_ptr<const runtime::Plan> plan;
+    std::shared_ptr<const runtime::Plan> plan, otherPlan; ///< one of them takes frames in batches
     runtime::PlanFacts facts;
     int copies = 1;
     int64_t samples = 0, silence = 0; ///< `silence` comes first offline, for a network that starts settled

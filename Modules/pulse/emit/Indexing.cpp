@@ -11,7 +11,7 @@ namespace {
 void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, const View& indices, const View& list,
                  int axis, kernels::Function combine) {
     const int64_t width = floatsPer(list.type);
-    std::vector<Loop> loops = loopsOver({list.withoutAxis(axis), table.withoutAxis(axis)});
+    std::vector<Loop> loops = linker.loopsOver({list.withoutAxis(axis), table.withoutAxis(axis)});
     const bool adjacent = !loops.empty() && !loops.back().perFrame && loops.back().strides == Extents{width, width};
     const Loop lanes = takeLoop(loops, adjacent ? std::ssize(loops) - 1 : -1, 2);
     const Dim& entries = list.shape[axis];

@@ -62,7 +62,7 @@ Order cheapestOrder(const Program& program, const std::vector<View>& inputs, con
 
 /// `views` are the output and then the inputs.
 void linkMap(Linker& linker, Function function, kernels::Kernel kernel, const std::vector<View>& views) {
-    std::vector<Loop> loops = loopsOver(views);
+    std::vector<Loop> loops = linker.loopsOver(views);
     const Loop lanes = takeLoop(loops, std::ssize(loops) - 1, views.size()),
                rows = takeLongestLoop(loops, views.size());
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
@@ -104,7 +104,7 @@ View reduceAxis(Program& program, View input, int axis, Function function, bool 
                          alongLanes ? naturalOrder(first) : withInnermost(first.order(), laneAxis, first.shape));
 
     program.emit({input}, {output}, [=](Linker& linker) {
-        std::vector<Loop> loops = loopsOver({output, first});
+        std::vector<Loop> loops = linker.loopsOver({output, first});
         const Loop lanes = takeLoop(loops, alongLanes ? -1 : std::ssize(loops) - 1, 2),
                    rows = takeLongestLoop(loops, 2);
         linker.nest(loops, rows, {output, input}, [&](const Linker::Operands& at) {

@@ -27,7 +27,7 @@ void linkCopy(Linker& linker, const View& from, const View& to) {
     if (to.isEmpty())
         return;
     const std::vector<View> views{to, from};
-    std::vector<Loop> loops = loopsOver(views);
+    std::vector<Loop> loops = linker.loopsOver(views);
     const bool innermostSuits = !loops.empty() && loops.back().extent >= fewLanes;
     const Loop lanes = innermostSuits ? takeLoop(loops, std::ssize(loops) - 1, 2) : takeLongestLoop(loops, 2);
     const auto across =
@@ -36,10 +36,11 @@ void linkCopy(Linker& linker, const View& from, const View& to) {
 
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
         const bool whole = to.type == Type::Int;
-        kernels::Map map{kernels::Function::Identity,
-                         rows.count(),
-                         lanes.count(),
-                         {at[0], lanes.extent == 1 ? 1 : linker.distance(to, lanes.strides[0]), whole}};
+        kernels::Map map{
+            kernels::Function::Identity,
+            rows.count(),
+            lanes.count(),
+            {at[0], lanes.extent == 1 && !lanes.perFrame ? 1 : linker.distance(to, lanes.strides[0]), whole}};
         map.inputs[0] = {at[1], linker.distance(from, lanes.strides[1]), whole};
         linker.addStep(whole ? kernels::erased<kernels::Map, kernels::mapScalars>
                              : kernels::copyKernel(linker.instructionSet(), map),
@@ -84,7 +85,7 @@ View adjacentAlong(Program& program, const View& view, int axis, const Order& or
         return relaid(program, view, wanted);
     // What is the same at every moment is spread over one pulse, once.
     View spread = view.withoutRepeats();
-    spread.shape[axis] = pulseExtent(view.shape[axis]);
+    spread.shape[axis] = std::max(pulseExtent(view.shape[axis]), view.shape[axis].grows() ? batchFrames : 0);
     return copyOf(program, spread, wanted).broadcastTo(view.shape);
 }
 

@@ -133,7 +133,7 @@ void linkProduct(Linker& linker, const Product::Task& task) {
             views.push_back(*extra.first);
     std::vector<View> positions = views;
     positions[0].shape[linear.channelAxis] = 1;
-    std::vector<Loop> loops = loopsOver(positions);
+    std::vector<Loop> loops = linker.loopsOver(positions);
 
     // Run-time weights must stay the same from one position of a tile to the next.
     const auto tileable = [&](const Loop& loop) {

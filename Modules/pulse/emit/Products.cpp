@@ -12,6 +12,8 @@ using kernels::Lanes;
 constexpr int64_t longestSharedSpan = 64;
 /// The most channels that any instruction set keeps in one tile.
 constexpr int64_t widestFollowed = 8;
+/// On this many positions, the multiply-adds take longer than fetching their weights.
+constexpr int64_t enoughPositions = 6;
 
 void addReadings(Product::Task& task, size_t termIndex) {
     const Linear& linear = task.linear;
@@ -88,6 +90,9 @@ Product::Product(Program& program, Linear toEmit, const ForcesCopy& forcesCopy) 
         }
     task->output = program.allocate(Type::Float, linear.shape, order);
     operation = program.emit(reads, {task->output}, [shared = task](Linker& linker) { linkProduct(linker, *shared); });
+    if (graph::elementCount(pulseExtents(linear.shape)) < enoughPositions * linear.channels())
+        for (const Linear::Term& term : linear.terms)
+            operation->barelyUsedWeights += std::ssize(term.weights);
 }
 
 const View& Product::output() const {

@@ -5,20 +5,48 @@
 #include "kernels/Map.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace tactus::pulse {
+
+namespace {
+
+constexpr int64_t longestPulse = 1024;
+
+int32_t samplesFor(int64_t frames, const Program::Stage& stage) {
+    const double samples = static_cast<double>(frames * stage.frames.period()) / stage.frames.growthPerPeriod();
+    return static_cast<int32_t>(std::min<double>(std::ceil(samples), longestPulse));
+}
+
+/// Whether most of the stage's time goes on fetching weights from beyond the first-level cache.
+bool waitsForWeights(const Program::Stage& stage) {
+    int64_t weights = 0;
+    for (const auto& operation : stage.operations)
+        weights += operation->barelyUsedWeights;
+    return weights > kernels::cachedFloats;
+}
+
+} // namespace
 
 kernels::Count Loop::count() const {
     return perFrame ? kernels::Count{0, static_cast<int32_t>(size)} : kernels::Count{static_cast<int32_t>(size), 0};
 }
 
-std::vector<Loop> loopsOver(const std::vector<View>& views) {
+std::vector<Loop> Linker::loopsOver(const std::vector<View>& views) const {
+    Order order = views[0].order();
+    // The views were not laid out for lanes along an axis of which a pulse brings one frame.
+    const int time = views[0].timeAxis();
+    const bool onlyBatches = time >= 0 && stageFrames > 1 && pulseExtent(views[0].shape[time]) == 1;
+    if (onlyBatches) {
+        std::erase(order, time);
+        order.insert(order.begin(), time);
+    }
     std::vector<Loop> loops;
-    for (const int axis : views[0].order()) {
+    for (const int axis : order) {
         const Dim& size = views[0].shape[axis];
         Loop loop{size.grows() ? 1 : size.value(), size.grows(), pulseExtent(size), {}};
-        if (loop.extent == 1)
+        if (loop.extent == 1 && !(onlyBatches && axis == time))
             continue;
         bool continuesOuter = !loops.empty() && !loop.perFrame;
         for (size_t i = 0; i < views.size(); ++i) {
@@ -31,6 +59,8 @@ std::vector<Loop> loopsOver(const std::vector<View>& views) {
         else
             loops.push_back(std::move(loop));
     }
+    if (onlyBatches && loops.back().extent == 1)
+        loops.push_back({1, false, 1, Extents(views.size(), 0)});
     return loops;
 }
 
@@ -46,9 +76,14 @@ Loop takeLongestLoop(std::vector<Loop>& loops, size_t viewCount) {
     return takeLoop(loops, std::ranges::max_element(loops, {}, &Loop::extent) - loops.begin(), viewCount);
 }
 
-void Linker::link(const Program& program, runtime::Plan& plan) {
+void Linker::link(const Program& program, bool batchEveryStage, runtime::Plan& plan) {
     for (const Program::Stage& stage : program.stages) {
-        plan.stages.push_back({stage.dependencies, {}, static_cast<int32_t>(pulseExtent(stage.frames))});
+        const int64_t usual = pulseExtent(stage.frames),
+                      batch = std::min(batchFrames, pulseExtent(stage.frames * (longestPulse / runtime::pulseSamples)));
+        const int64_t mostFrames = batchEveryStage || waitsForWeights(stage) ? std::max(usual, batch) : usual;
+        plan.stages.push_back({stage.dependencies, {}, static_cast<int32_t>(mostFrames)});
+        if (mostFrames > usual)
+            plan.stages[0].mostFrames = plan.longestPulse = std::max(plan.longestPulse, samplesFor(mostFrames, stage));
         plan.facts.periodSamples = std::lcm(plan.facts.periodSamples, stage.frames.period());
         if (plan.facts.periodSamples > limits::periodSamples)
             throw ModelError("the network's rates repeat only after more than the limit of " +
@@ -75,6 +110,7 @@ void Linker::link(const Program& program, runtime::Plan& plan) {
 void Linker::linkStage(int index) {
     runtime::Stage& stage = plan.stages[index];
     stageCursors.clear();
+    stageFrames = stage.mostFrames;
     stage.firstCursor = static_cast<int32_t>(plan.cursors.advance.size());
     auto endRun = [&](const runtime::Tape* filled) {
         stage.runs.push_back({plan.arena.keepAll(steps), filled});
@@ -179,6 +215,8 @@ void Linker::repeat(std::span<const Loop> outer, const std::vector<View>& views,
                     const std::function<void(const Operands&)>& inner) {
     if (outer.empty())
         return inner(operands);
+    if (outer[0].size == 1 && !outer[0].perFrame)
+        return repeat(outer.subspan(1), views, std::move(operands), inner);
     std::vector<runtime::Repeat::Move> moves;
     for (size_t i = 0; i < views.size(); ++i)
         if (const int32_t stride = distance(views[i], outer[0].strides[i]); stride != 0) {

@@ -14,8 +14,6 @@ struct Loop {
     kernels::Count count() const;
 };
 
-/// The fewest loops that cover the views, outermost first, in the first view's order in memory.
-std::vector<Loop> loopsOver(const std::vector<View>& views);
 /// Removes and returns the loop at `index`, or a loop of one round if there is none.
 Loop takeLoop(std::vector<Loop>& loops, ptrdiff_t index, size_t viewCount);
 Loop takeLongestLoop(std::vector<Loop>& loops, size_t viewCount);
@@ -26,10 +24,13 @@ public:
     using Operands = std::vector<kernels::Operand>;
 
     /// Fills in all of `plan` that follows from the program, and the latency.
-    static void link(const Program& program, runtime::Plan& plan);
+    static void link(const Program& program, bool batchEveryStage, runtime::Plan& plan);
 
     kernels::InstructionSet instructionSet() const { return program.instructionSet; }
     runtime::Arena& arena() { return plan.arena; }
+
+    /// The fewest loops that cover the views, outermost first, in the first view's order in memory.
+    std::vector<Loop> loopsOver(const std::vector<View>& views) const;
 
     kernels::Operand operand(const View& view);
     /// An operand whose rows are along `axis`.
@@ -65,6 +66,7 @@ private:
     const Program& program;
     runtime::Plan& plan;
     std::vector<Place> places;
+    int64_t stageFrames = 1; ///< the most that the stage being linked makes in one run
     std::vector<runtime::Step> steps;
     std::map<std::tuple<int, int64_t, int64_t>, int32_t> stageCursors;
     std::map<int, kernels::Operand> bound;

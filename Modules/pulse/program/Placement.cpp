@@ -37,13 +37,16 @@ std::vector<Demand> demandsOf(const Program& program, const Schedule& schedule, 
                 const auto [first, end] = view.columns();
                 const int64_t frames = plan.stages[stage].mostFrames;
                 const bool inStep = buffer.stage == stage;
-                const double lead = inStep ? static_cast<double>(frames) : schedule.leads.at({stage, buffer.stage});
-                const int64_t backlog = std::llround(std::ceil(lead * static_cast<double>(buffer.frameSize))) - first;
+                const auto backlog = [&, first = first](double Schedule::Lead::* kind) -> int64_t {
+                    const double lead =
+                        inStep ? static_cast<double>(frames) : schedule.leads.at({stage, buffer.stage}).*kind;
+                    return std::llround(std::ceil(lead * static_cast<double>(buffer.frameSize))) - first;
+                };
 
                 demand.needsTape = demand.needsTape || !inStep || first < 0;
                 demand.firstRead = std::min(demand.firstRead, first);
-                demand.history = std::max(demand.history, inStep ? -first : backlog);
-                demand.ring = std::max({demand.ring, backlog, frames * view.advance()});
+                demand.history = std::max(demand.history, inStep ? -first : backlog(&Schedule::Lead::usual));
+                demand.ring = std::max({demand.ring, backlog(&Schedule::Lead::longest), frames * view.advance()});
                 // The read starts at the latest one `grain` before the ring's end, plus its phase.
                 const int64_t grain = std::gcd(view.advance(), buffer.frameSize),
                               phase = (first % grain + grain) % grain;
@@ -66,7 +69,8 @@ public:
 };
 
 /// A buffer's memory goes to the next of its size once its last reader has run, so that it stays in cache.
-void placeScratch(const Program& program, std::vector<int> scratch, std::vector<Place>& places, Memory& memory) {
+void placeScratch(const Program& program, const runtime::Plan& plan, std::vector<int> scratch,
+                  std::vector<Place>& places, Memory& memory) {
     std::ranges::sort(scratch, {}, [&](int index) { return std::pair(program.buffers[index].firstUse, index); });
     std::multimap<int, std::pair<int64_t, int64_t>> inUse; // by last use: size and base
     std::map<int64_t, std::vector<int64_t>> freed;         // by size
@@ -76,7 +80,7 @@ void placeScratch(const Program& program, std::vector<int> scratch, std::vector<
             freed[inUse.begin()->second.first].push_back(inUse.begin()->second.second);
 
         Place& place = places[index];
-        place.rowStride = buffer.frameSize * (buffer.frames ? pulseExtent(*buffer.frames) : 1);
+        place.rowStride = buffer.frameSize * (buffer.frames ? plan.stages[buffer.stage].mostFrames : 1);
         place.rowStride = roundUp(place.rowStride, lineFloats);
         int64_t size = buffer.rows * std::min(place.rowStride, limits::stateElements + 1);
         if (const auto found = std::find_if(freed.lower_bound(size), freed.upper_bound(2 * size),
@@ -162,7 +166,7 @@ std::vector<Place> placeBuffers(const Program& program, const Schedule& schedule
     for (const int index : recurrent)
         places[index].base = memory.take(1, program.buffers[index].frameSize);
     plan.recurrentEnd = static_cast<int32_t>(memory.size);
-    placeScratch(program, std::move(scratch), places, memory);
+    placeScratch(program, plan, std::move(scratch), places, memory);
     for (const int index : tapes) {
         const Buffer& buffer = program.buffers[index];
         plan.tapes.push_back(makeTape(buffer, demands[index], plan.stages[buffer.stage].mostFrames,

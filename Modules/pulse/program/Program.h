@@ -38,6 +38,7 @@ struct Operation {
     std::function<void(Linker&)> link;
     Level level = Level::Constant;
     int stage = -1, body = 0, time = 0;
+    int64_t barelyUsedWeights = 0; ///< those that a pulse uses too few times to hide the wait for them
 };
 
 using Operations = std::vector<std::shared_ptr<Operation>>;

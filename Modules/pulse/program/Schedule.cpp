@@ -48,28 +48,29 @@ Schedule scheduleOf(const Stages& stages, int64_t periodSamples, int64_t alignme
     const int64_t underWay = samplesUntil(stages, [](const auto& frames) { return std::ranges::min(frames) > 0; });
     Schedule schedule;
     std::vector<int64_t> before(stages.size(), 0), after;
-    std::vector<std::vector<double>> leads(stages.size());
+    std::vector<std::vector<Schedule::Lead>> leads(stages.size());
 
-    auto noteLeads = [&] {
+    auto noteLeads = [&](int64_t samples, double Schedule::Lead::* kind) {
+        countFrames(stages, samples, after);
         for (size_t reader = 1; reader < stages.size(); ++reader) {
             const std::vector<Dependency>& dependencies = stages[reader].dependencies;
-            leads[reader].resize(dependencies.size(), -0x1p60);
+            leads[reader].resize(dependencies.size());
             for (size_t i = 0; i < dependencies.size(); ++i) {
                 const Dependency& on = dependencies[i];
                 const double read = static_cast<double>(before[reader] * on.demand) / static_cast<double>(on.supply);
-                leads[reader][i] = std::max(leads[reader][i], static_cast<double>(after[on.stage]) - read);
+                leads[reader][i].*kind = std::max(leads[reader][i].*kind, static_cast<double>(after[on.stage]) - read);
             }
         }
     };
-    countFrames(stages, 0, after);
-    noteLeads();
+    noteLeads(0, &Schedule::Lead::usual);
+    noteLeads(0, &Schedule::Lead::longest);
     // Counts never fall, so a long start can be covered in strides, at the price of a little memory.
     const int64_t startStride = 1 + underWay / 256;
     for (int64_t samples = 0; samples <= underWay + startStride + periodSamples;) {
         const int64_t stride = samples < underWay ? startStride : 1;
         countFrames(stages, samples, before);
-        countFrames(stages, samples + stride - 1 + pulseSamples, after);
-        noteLeads();
+        noteLeads(samples + stride - 1 + pulseSamples, &Schedule::Lead::usual);
+        noteLeads(samples + stride - 1 + stages[0].mostFrames, &Schedule::Lead::longest);
         schedule.mostOutputAhead = std::max(schedule.mostOutputAhead, after.back() - samples + alignmentSamples);
         samples += stride;
     }

@@ -10,8 +10,12 @@ namespace tactus::pulse {
 struct Schedule {
     int64_t latencySamples = 0;
     int64_t mostOutputAhead = 0;
-    /// For (reader, writer): by how many of its own frames the writer can be ahead when the reader starts to run.
-    std::map<std::pair<int, int>, double> leads;
+    /// By how many of its own frames a writer can be ahead when its reader starts to run.
+    struct Lead {
+        double usual = -0x1p60;   ///< with pulses of up to `runtime::pulseSamples`
+        double longest = -0x1p60; ///< with any pulse that the first stage takes
+    };
+    std::map<std::pair<int, int>, Lead> leads; ///< by reader and writer
     /// Each stage's frames at some whole pulse of a stream that is under way.
     std::vector<int64_t> typicalFrames;
 };

@@ -67,7 +67,10 @@ inline int64_t floatsPer(Type type) {
 /// A dense view, in no buffer, whose axes lie in `order`.
 View denseView(Type type, const Shape& shape, const Order& order);
 
-/// The most frames that a time axis of this size brings in one run of its stage, or a fixed axis's size.
+/// A stage that gets fewer frames than this from a pulse may run on up to this many, when a long block brings them.
+inline constexpr int64_t batchFrames = 16;
+
+/// The most frames that a time axis of this size brings from a pulse, or a fixed axis's size.
 int64_t pulseExtent(const Dim& size);
 Extents pulseExtents(const Shape& shape);
 
