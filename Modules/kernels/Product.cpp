@@ -49,6 +49,8 @@ public:
 
 private:
     static constexpr bool positionsInLanes = mode == Lanes::Positions;
+    /// A low tile has too few sums to hide their latency, so it makes each in two parts, whatever its width.
+    static constexpr bool inPairs = positionsInLanes && (2 * Rows + 1) * mostVectors <= tileRegisters;
     static constexpr int panelStride = positionsInLanes ? Rows : Vectors * lanes;
 
 #define TACTUS_EACH_SUM TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
@@ -74,19 +76,34 @@ private:
             weights = product.weights.in(context) + firstLane;
             weightStride = product.weights.rowStride;
         }
+        Vec others[Rows][Vectors];
+        TACTUS_EACH_SUM others[r][v] = splat(0);
         for (const Term& term : panel.terms) {
             const ptrdiff_t rowStride = positionsInLanes ? 1 : term.input.rowStride;
             const float* base = term.input.in(context) + position * rowStride;
             const int32_t *offset = term.offsets, *end = offset + term.count;
+            const auto addNext = [&](Vec(&to)[Rows][Vectors]) TACTUS_INLINE_LAMBDA {
+                addInput(to, base + *offset++, rowStride, weights);
+                weights += weightStride;
+            };
+            if (inPairs && term.count % 2 == 1)
+                addNext(sums);
+            if (inPairs && term.count == 1)
+                continue;
             TACTUS_KEEP_LOOP
             do {
-                addInput(base + *offset, rowStride, weights);
-                weights += weightStride;
-            } while (++offset != end);
+                if constexpr (inPairs)
+                    addNext(others);
+                addNext(sums);
+            } while (offset != end);
+        }
+        if constexpr (inPairs) {
+            TACTUS_EACH_SUM sums[r][v] += others[r][v];
         }
     }
 
-    HWY_INLINE void addInput(const float* input, ptrdiff_t rowStride, const float* weights) {
+    static HWY_INLINE void addInput(Vec (&to)[Rows][Vectors], const float* input, ptrdiff_t rowStride,
+                                    const float* weights) {
         Vec shared[Vectors];
         TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =
             load((positionsInLanes ? input : weights) + v * lanes);
@@ -94,7 +111,7 @@ private:
             const Vec own = positionsInLanes          ? splat(weights[r])
                             : mode == Lanes::Channels ? splat(input[r * rowStride])
                                                       : load(input + r * rowStride + v * lanes);
-            sums[r][v] = hn::MulAdd(own, shared[v], sums[r][v]);
+            to[r][v] = hn::MulAdd(own, shared[v], to[r][v]);
         }
     }
 
@@ -183,7 +200,7 @@ HWY_INLINE void coverRows(const Product& product, const Panel& panel, const Cont
 
 /// `Size` is the panel's channels if positions are in the lanes, else its vectors.
 template <Lanes mode, int Size>
-HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Context& shared) {
+HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Context& shared) noexcept {
     const Context context = shared;
     const int end = product.positions.in(context);
     if constexpr (mode == Lanes::Positions)
@@ -221,9 +238,12 @@ PanelLayout panelLayout(InstructionSet set, Lanes lanes) {
     return TACTUS_FOR(set, layoutFor)(lanes);
 }
 
-void product(const Product& arguments, const Context& context) {
-    for (const Panel& panel : arguments.panels)
-        panel.run(arguments, panel, context);
+void product(const void* arguments, const Context& context) noexcept {
+    const Product& task = *static_cast<const Product*>(arguments);
+    if (task.panels.size() == 1)
+        return task.panels[0].run(task, task.panels[0], context);
+    for (const Panel& panel : task.panels)
+        panel.run(task, panel, context);
 }
 
 } // namespace tactus::kernels

@@ -29,7 +29,7 @@ struct Panel {
     std::span<const Term> terms;
     /// Rows of `panelStride` floats: the biases, the PRelu slopes, then the weights of each input.
     const float* weights;
-    void (*run)(const struct Product&, const Panel&, const Context&);
+    void (*run)(const struct Product&, const Panel&, const Context&) noexcept;
 };
 
 /// A convolution or matrix product with what follows it, made in registers:
@@ -67,6 +67,7 @@ struct PanelLayout {
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes);
 
-void product(const Product& arguments, const Context& context);
+/// The Kernel of a Product.
+void product(const void* arguments, const Context& context) noexcept;
 
 } // namespace tactus::kernels

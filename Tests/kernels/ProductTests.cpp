@@ -40,7 +40,7 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
                  extra(true), extra(true), extra(true), extra(true), extra(false)};
     if (inLanes)
         task.follower = {2, mixing.data(), bench.rows(2, lanes, false), {bench.rows(2, lanes, true), true}};
-    product(task, bench.context(positions));
+    product(&task, bench.context(positions));
 
     const auto y = [&](int row, int lane) {
         const int channel = inLanes ? row : lane;

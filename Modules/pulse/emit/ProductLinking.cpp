@@ -165,7 +165,7 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         for (const auto& extra : extras)
             if (extra.first)
                 extra.second = {at[next++], true};
-        linker.addStep(kernels::erased<kernels::Product, kernels::product>, product);
+        linker.addStep(kernels::product, product);
     });
     if (task.follower && product.follower.channels == 0)
         linkProduct(linker, *task.follower);
