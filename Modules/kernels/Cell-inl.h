@@ -51,22 +51,22 @@ HWY_INLINE Fraction logistic(Vec x) {
     return {quadratic, hn::MulAdd(power, cubic, quadratic)};
 }
 
-/// The longer part of a step, from the first three sums: an LSTM's new `c` and its tanh, or a GRU's n.
+/// The first half of a step, from the first three sums: an LSTM's new c, or what a GRU's n is the tanh of.
 template <bool lstm>
-HWY_INLINE Tanh candidateOf(const Vec (&sums)[4], Vec& c) {
+HWY_INLINE Vec innerValue(const Vec (&sums)[4], Vec c) {
     if constexpr (lstm) {
         const Vec share = logistic(sums[0]).value(), kept = logistic(sums[1]).times(c);
         const Tanh input = factoredTanh<false>(sums[2]);
-        c = hn::MulAdd(input.even * input.odd, share, kept);
-        return factoredTanh<true>(c);
+        return hn::MulAdd(input.even * input.odd, share, kept);
     } else {
-        return factoredTanh<true>(logistic(sums[0]).times(sums[1]) + sums[2]);
+        return logistic(sums[0]).times(sums[1]) + sums[2];
     }
 }
 
-/// The new h, from the last sum.
+/// The second half: the new h, from the inner value and the last sum.
 template <bool lstm>
-HWY_INLINE Vec gated(const Tanh& candidate, Vec sum, Vec h) {
+HWY_INLINE Vec outerValue(Vec inner, Vec sum, Vec h) {
+    const Tanh candidate = factoredTanh<true>(inner);
     if constexpr (lstm)
         return candidate.even * logistic(sum).times(candidate.odd);
     const Vec share = logistic(sum).value();

@@ -81,28 +81,45 @@ HWY_INLINE void stepBlocks(const Recurrence& task, const Row* rows, const Moment
     for (ptrdiff_t i = 0; i < count; ++i) {
         const Recurrence::Block* block = task.blocks.data() + (backwards ? count - 1 - i : i);
         if (block->form == Form::Half) {
-            RecurrentTile<lstm, stacked, Rows, 1, 4>::template run<Passes::OneOfHalves>(task, rows, block, moment);
+            RecurrentTile<lstm, stacked, Rows, 1, 4>(task, rows, block, moment).template run<true>();
         } else if (Rows == 1 && block->form == Form::Double) {
-            RecurrentTile<lstm, stacked, 1, 2, roomy ? 2 : 1>::run(task, rows, backwards ? block - 1 : block, moment);
+            RecurrentTile<lstm, stacked, 1, 2, roomy ? 2 : 1>(task, rows, backwards ? block - 1 : block, moment).run();
             ++i;
         } else {
-            RecurrentTile<lstm, stacked, Rows, 1, 2>::run(task, rows, block, moment);
+            RecurrentTile<lstm, stacked, Rows, 1, 2>(task, rows, block, moment).run();
         }
     }
 }
 
-/// Two rows share a tile if the registers allow, and else take turns. Either way a block's sums are added up in the
-/// same order as for one row, so stereo equals two mono streams exactly.
+/// One step of a layer of one block. Each product goes where a cell's functions leave the multipliers idle.
+template <bool lstm, bool stacked, int HeldQuads, int Rows>
+HWY_INLINE void stepHeld(const Recurrence& task, const Row* rows, const Moment& moment, Units* held) {
+    constexpr int chains = !lstm && !stacked ? 4 : roomy ? 3 : 2;
+    using Tile = RecurrentTile<lstm, stacked, 1, 1, chains, HeldQuads>;
+    Tile first(task, rows, task.blocks.data(), moment, held);
+    if constexpr (Rows == 1) {
+        first.template accumulate<0, 3>();
+        first.activate();
+        first.template accumulate<3, 4>();
+        first.finish();
+    } else {
+        Tile second(task, rows + 1, task.blocks.data(), moment, held + 1);
+        first.template accumulate<0, 4>();
+        first.activate();
+        second.template accumulate<0, 4>();
+        first.finish();
+        second.activate();
+        second.finish();
+    }
+}
+
+/// However rows are paired, a block's sums are added up in the same order, so stereo equals two mono streams exactly.
 template <bool lstm, bool stacked, int HeldQuads, int Rows>
 HWY_INLINE void step(const Recurrence& task, const Row* rows, const Moment& moment, Units* held) {
-    constexpr int together = roomy ? Rows : 1;
     if constexpr (HeldQuads > 0) {
-        constexpr int chains = !lstm && !stacked ? 4 : roomy ? 3 : 2;
-        constexpr Passes passes = together == 1 ? Passes::Two : Passes::One;
-        using Tile = RecurrentTile<lstm, stacked, together, 1, chains, HeldQuads>;
-        TACTUS_UNROLL for (int r = 0; r < Rows; r += together)
-            Tile::template run<passes>(task, rows + r, task.blocks.data(), moment, held + r);
+        stepHeld<lstm, stacked, HeldQuads, Rows>(task, rows, moment, held);
     } else {
+        constexpr int together = roomy ? Rows : 1;
         TACTUS_KEEP_LOOP
         for (int r = 0; r < Rows; r += together)
             stepBlocks<lstm, stacked, together>(task, rows + r, moment);

@@ -56,67 +56,23 @@ HWY_INLINE Vec diagonalOf(Vec h, ptrdiff_t quad, int j) {
     return j == 0 ? h : j == 1 ? hn::Shuffle0321(h) : j == 2 ? hn::Shuffle1032(h) : hn::Shuffle2103(h);
 }
 
-enum class Passes {
-    One,
-    OneOfHalves, ///< for Form::Half
-    Two          ///< the last sum is made while the others go through their functions
-};
-
-/// The sums of `Blocks` adjacent blocks for `Rows` rows, each made in `Chains` parts so that its multiply-adds need not
-/// wait for each other. With `HeldQuads` there is one block, whose state stays in registers.
-template <bool lstm, bool stacked, int Rows, int Blocks, int Chains, int HeldQuads = 0>
-class RecurrentTile {
-public:
-    using Block = Recurrence::Block;
-
-    template <Passes passes = Passes::One>
-    static HWY_INLINE void run(const Recurrence& task, const Row* rows, const Block* blocks, const Moment& moment,
-                               Units* held = nullptr) {
-        const auto firstUnit = static_cast<int>(blocks - task.blocks.data()) * lanes;
-        const auto input = [&](int r, ptrdiff_t quad, int j) TACTUS_INLINE_LAMBDA {
-            if constexpr (HeldQuads > 0)
-                return diagonalOf<HeldQuads>(held[r].h, quad, j);
-            else
-                return splat(rows[r].state[moment.last + 4 * (blocks->firstQuad + quad) + j]);
-        };
-        const auto before = [&](int r, int b) TACTUS_INLINE_LAMBDA {
-            const float* state = rows[r].state + firstUnit + b * lanes;
-            return HeldQuads > 0 ? held[r] : Units{load(state + moment.last), load(state + task.stateStride)};
-        };
-
-        RecurrentTile tile;
-        tile.start(task, rows, blocks, stacked ? std::min(moment.step, moment.steps - 1) : moment.step, firstUnit);
-        if constexpr (passes == Passes::OneOfHalves)
-            tile.accumulateHalves(blocks, input);
-        else
-            tile.template accumulate<0, passes == Passes::Two ? 3 : 4>(blocks, input);
-
-        Tanh candidates[Rows][Blocks];
-        Vec c[Rows][Blocks];
-        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-            c[r][b] = before(r, b).c;
-            candidates[r][b] = candidateOf<lstm>(tile.sums[r][b], c[r][b]);
-        }
-        if constexpr (passes == Passes::Two)
-            tile.template accumulate<3, 4>(pinned(blocks), input);
-
-        TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-            const int unit = firstUnit + b * lanes;
-            const Units old = before(r, b);
-            const Vec h = gated<lstm>(candidates[r][b], tile.sums[r][b][3], old.h);
-            const Units made = whereMoving(task, moment, unit, {h, c[r][b]}, old);
-            if constexpr (HeldQuads > 0)
-                held[r] = made;
-            write(task, rows[r], moment, unit, made);
-        }
-    }
-
-private:
+#define TACTUS_EACH_BLOCK TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
 #define TACTUS_EACH_SUM(first, end)                                                                                    \
     TACTUS_UNROLL for (int b = 0; b < Blocks; ++b) TACTUS_UNROLL for (int s = (first); s < (end); ++s)                 \
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r)
 
-    HWY_INLINE void start(const Recurrence& task, const Row* rows, const Block* blocks, ptrdiff_t step, int firstUnit) {
+/// One step of `Blocks` adjacent blocks for `Rows` rows. Each sum is made in `Chains` parts, so that its multiply-adds
+/// need not wait for each other. With `HeldQuads` there is one block, whose state stays in registers.
+///
+/// A step is `accumulate` for each sum, `activate` once the first three are made, and `finish`.
+template <bool lstm, bool stacked, int Rows, int Blocks, int Chains, int HeldQuads = 0>
+class RecurrentTile {
+public:
+    HWY_INLINE RecurrentTile(const Recurrence& of, const Row* ofRows, const Recurrence::Block* firstBlock,
+                             const Moment& at, Units* heldUnits = nullptr)
+        : task(of), rows(ofRows), blocks(firstBlock), moment(at), held(heldUnits),
+          firstUnit(HeldQuads > 0 ? 0 : static_cast<int>(blocks - task.blocks.data()) * lanes) {
+        const ptrdiff_t step = stacked ? std::min(moment.step, moment.steps - 1) : moment.step;
         TACTUS_EACH_SUM(0, 4) sums[r][b][s] = load(rows[r].openings + 4 * firstUnit + (4 * b + s) * lanes);
         TACTUS_KEEP_LOOP
         for (ptrdiff_t i = 0; i < task.signalCount; ++i) {
@@ -129,9 +85,20 @@ private:
         }
     }
 
-    template <int First, int End, int RowVectors = (lstm || stacked ? 4 : 3), class Input>
-    HWY_INLINE void accumulate(const Block* blocks, Input input) {
+    template <bool half = false>
+    HWY_INLINE void run() {
+        if constexpr (half)
+            accumulateHalves();
+        else
+            accumulate<0, 4>();
+        activate();
+        finish();
+    }
+
+    template <int First, int End, int RowVectors = (lstm || stacked ? 4 : 3)>
+    HWY_INLINE void accumulate() {
         constexpr int unweighted = RowVectors == 3 ? 2 : -1;
+        const Recurrence::Block* const from = pinned(blocks);
         Vec parts[Rows][Blocks][4][Chains];
         TACTUS_EACH_SUM(First, End) {
             TACTUS_UNROLL for (int chain = 0; chain < Chains; ++chain) parts[r][b][s][chain] =
@@ -143,7 +110,7 @@ private:
                 const ptrdiff_t vector = (4 * quad + j) * RowVectors + std::min(s, RowVectors - 1);
                 Vec& part = parts[r][b][s][(firstChain + j) % Chains];
                 if (s != unweighted)
-                    part = hn::MulAdd(input(r, quad, j), load(blocks[b].weights + vector * lanes), part);
+                    part = hn::MulAdd(input(r, quad, j), load(from[b].weights + vector * lanes), part);
             }
         };
         if constexpr (HeldQuads > 0) {
@@ -162,19 +129,38 @@ private:
         }
     }
 
-    template <class Input>
-    HWY_INLINE void accumulateHalves(const Block* blocks, Input input) {
-        RecurrentTile halves;
-        TACTUS_EACH_SUM(0, 2)
-        halves.sums[r][b][s] = hn::ConcatLowerLower(Tag(), sums[r][b][2 * s + 1], sums[r][b][2 * s]);
-        halves.template accumulate<0, 2, 2>(blocks, input);
-        TACTUS_EACH_SUM(0, 2) {
-            const Vec both = sums[r][b][2 * s] = halves.sums[r][b][s];
-            sums[r][b][2 * s + 1] = hn::ConcatUpperUpper(Tag(), both, both);
+    HWY_INLINE void activate() { TACTUS_EACH_BLOCK inner[r][b] = pinned(innerValue<lstm>(sums[r][b], before(r, b).c)); }
+
+    HWY_INLINE void finish() {
+        TACTUS_EACH_BLOCK {
+            const int unit = firstUnit + b * lanes;
+            const Units old = before(r, b);
+            const Vec h = outerValue<lstm>(pinned(inner[r][b]), sums[r][b][3], old.h);
+            write(r, unit, whereMoving(unit, {h, lstm ? inner[r][b] : old.c}, old));
         }
     }
 
-#undef TACTUS_EACH_SUM
+private:
+    HWY_INLINE Vec input(int r, ptrdiff_t quad, int j) const {
+        if constexpr (HeldQuads > 0)
+            return diagonalOf<HeldQuads>(held[r].h, quad, j);
+        else
+            return splat(rows[r].state[moment.last + 4 * (blocks->firstQuad + quad) + j]);
+    }
+
+    HWY_INLINE Units before(int r, int b) const {
+        const float* state = rows[r].state + firstUnit + b * lanes;
+        return HeldQuads > 0 ? held[r] : Units{load(state + moment.last), load(state + task.stateStride)};
+    }
+
+    HWY_INLINE void accumulateHalves() {
+        TACTUS_EACH_SUM(0, 2) sums[r][b][s] = hn::ConcatLowerLower(Tag(), sums[r][b][2 * s + 1], sums[r][b][2 * s]);
+        accumulate<0, 2, 2>();
+        TACTUS_EACH_SUM(0, 4) {
+            const Vec both = sums[r][b][(3 - s) / 2];
+            sums[r][b][3 - s] = s % 2 == 0 ? hn::ConcatUpperUpper(Tag(), both, both) : both;
+        }
+    }
 
     template <int Count>
     static HWY_INLINE Vec total(const Vec* parts) {
@@ -185,7 +171,7 @@ private:
     }
 
     /// Layer l works on step `step - l`, and stands still while there is no such step.
-    static HWY_INLINE Units whereMoving(const Recurrence& task, const Moment& moment, int unit, Units made, Units old) {
+    HWY_INLINE Units whereMoving(int unit, Units made, Units old) const {
         if (!stacked || HWY_LIKELY(moment.step >= moment.lag && moment.step < moment.steps))
             return made;
         const auto moves = hn::AndNot(firstLanes((moment.step - moment.steps + 1) * task.unitsPerLayer - unit),
@@ -193,8 +179,11 @@ private:
         return {hn::IfThenElse(moves, made.h, old.h), hn::IfThenElse(moves, made.c, old.c)};
     }
 
-    static HWY_INLINE void write(const Recurrence& task, const Row& row, const Moment& moment, int unit, Units made) {
-        if (HeldQuads == 0)
+    HWY_INLINE void write(int r, int unit, Units made) const {
+        const Row& row = rows[r];
+        if constexpr (HeldQuads > 0)
+            held[r] = made;
+        else
             store(made.h, row.state + moment.next + unit);
         if (HeldQuads == 0 && lstm)
             store(made.c, row.state + task.stateStride + unit);
@@ -203,8 +192,17 @@ private:
                   task.layers * task.unitsPerLayer - unit);
     }
 
-    Vec sums[Rows][Blocks][4];
+    const Recurrence& task;
+    const Row* rows;
+    const Recurrence::Block* blocks;
+    const Moment& moment;
+    Units* held;
+    int firstUnit;
+    Vec sums[Rows][Blocks][4], inner[Rows][Blocks];
 };
+
+#undef TACTUS_EACH_SUM
+#undef TACTUS_EACH_BLOCK
 
 } // namespace tactus::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
