@@ -1,5 +1,6 @@
 // The builder's operators that move elements without computing any.
 #include "graph/Builder.h"
+#include "graph/Lattice.h"
 
 #include "graph/Limits.h"
 
@@ -7,31 +8,6 @@
 #include <numeric>
 
 namespace tactus::graph {
-namespace {
-
-Dim product(const Shape& shape) {
-    return std::accumulate(shape.begin(), shape.end(), Dim(1), std::multiplies<>());
-}
-
-/// The first index and the step of constant indices that are evenly spaced and in range.
-std::pair<int64_t, int64_t> asProgression(const Tensor& indices, int64_t size) {
-    constexpr std::pair<int64_t, int64_t> none{0, 0};
-    std::vector<int64_t> wrapped;
-    for (const double index : indices.data) {
-        if (!(index >= static_cast<double>(-size) && index < static_cast<double>(size)))
-            return none;
-        wrapped.push_back(static_cast<int64_t>(index) + (index < 0 ? size : 0));
-    }
-    if (wrapped.empty())
-        return none;
-    const int64_t step = wrapped.size() > 1 ? wrapped[1] - wrapped[0] : 1;
-    for (size_t i = 1; i < wrapped.size(); ++i)
-        if (wrapped[i] - wrapped[i - 1] != step)
-            return none;
-    return {wrapped[0], step};
-}
-
-} // namespace
 
 Wire Builder::transpose(Wire x, std::vector<int> order) {
     std::vector<int> identity(rank(x));
@@ -183,10 +159,11 @@ Wire Builder::gather(Wire data, Wire indices, int axis) {
     to[axis] = count;
 
     const Tensor* known = constantOf(indices);
-    const auto [begin, step] =
-        known && whole.isConstant() ? asProgression(*known, whole.value()) : std::pair<int64_t, int64_t>{0, 0};
-    const Wire picked = step != 0 ? slice(data, axis, begin, count, step)
-                                  : appendOne(Gather{axis}, {data, reshape(indices, {count})}, type(data), to);
+    const auto lattice = known && whole.isConstant() ? asLattice(*known, whole.value()) : std::nullopt;
+    const bool isSlice = lattice && lattice->distinct && lattice->steps.size() <= 1;
+    const Wire picked = isSlice
+                            ? slice(data, axis, lattice->first, count, lattice->steps.empty() ? 1 : lattice->steps[0])
+                            : appendOne(Gather{axis}, {data, reshape(indices, {count})}, type(data), to);
     to.insert(to.erase(to.begin() + axis), indexShape.begin(), indexShape.end());
     return reshape(picked, std::move(to));
 }

@@ -201,6 +201,13 @@ int timeAxis(const Shape& shape) {
     return found == shape.end() ? -1 : static_cast<int>(found - shape.begin());
 }
 
+Dim product(const Shape& shape, size_t begin, size_t end) {
+    Dim all = 1;
+    for (size_t axis = begin; axis < std::min(end, shape.size()); ++axis)
+        all = all * shape[axis];
+    return all;
+}
+
 std::string text(const Shape& shape) {
     std::string joined;
     for (const Dim& dim : shape)

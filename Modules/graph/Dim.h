@@ -68,6 +68,8 @@ Extents fixedExtents(const Shape& shape);
 bool isFixed(const Shape& shape);
 /// The first axis that grows with the input, or -1.
 int timeAxis(const Shape& shape);
+/// Of the sizes from axis `begin` up to `end`.
+Dim product(const Shape& shape, size_t begin = 0, size_t end = SIZE_MAX);
 std::string text(const Shape& shape);
 
 } // namespace tactus::graph

@@ -29,13 +29,6 @@ Wires unrollSteps(Scope& scope, Wires carried, const Wires& scanned, const Step&
 
 } // namespace
 
-Dim product(const Shape& shape, size_t begin, size_t end) {
-    Dim all = 1;
-    for (size_t axis = begin; axis < std::min(end, shape.size()); ++axis)
-        all = all * shape[axis];
-    return all;
-}
-
 Dim leastOf(const Dim& size) {
     double least = size.realAt(0);
     for (int64_t length = 1; length < size.period(); ++length)

@@ -6,7 +6,6 @@
 /// Building blocks that several families of operators share.
 namespace tactus::formats::onnx {
 
-Dim product(const Shape& shape, size_t begin = 0, size_t end = SIZE_MAX);
 /// The least value of a size that wobbles with the audio's length but does not grow.
 Dim leastOf(const Dim& size);
 /// How many times faster `a` grows than `b`.

@@ -1,5 +1,6 @@
 #include "pulse/emit/Indexing.h"
 
+#include "graph/Lattice.h"
 #include "pulse/emit/Maps.h"
 #include "pulse/emit/Moves.h"
 
@@ -7,6 +8,8 @@
 
 namespace tactus::pulse {
 namespace {
+
+using graph::Lattice;
 
 void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, const View& indices, const View& list,
                  int axis, kernels::Function combine) {
@@ -24,44 +27,6 @@ void linkIndexed(Linker& linker, kernels::Kernel kernel, const View& table, cons
                                                 static_cast<int32_t>(lanes.size * width), rows.count(), at[1], index,
                                                 at[0], combine, list.type == Type::Int});
     });
-}
-
-/// Indices that are `first` plus nested, evenly spaced runs, as those of a sliced assignment or an unfold are.
-struct Lattice {
-    int64_t first = 0;
-    Extents counts, steps; ///< outermost first
-    bool distinct = true;
-};
-
-std::optional<Lattice> asLattice(const graph::Tensor& indices, int64_t size) {
-    Extents points;
-    for (const double index : indices.data) {
-        if (!(index >= static_cast<double>(-size) && index < static_cast<double>(size)))
-            return {};
-        points.push_back(static_cast<int64_t>(index) + (index < 0 ? size : 0));
-    }
-    Lattice lattice{points[0]};
-    for (int64_t reach = 0; points.size() > 1;) {
-        const int64_t step = points[1] - points[0];
-        size_t count = 2;
-        while (count < points.size() && points[count] - points[count - 1] == step)
-            ++count;
-        if (points.size() % count != 0)
-            return {};
-        Extents starts;
-        for (size_t i = 0; i < points.size(); ++i) {
-            if (i % count == 0)
-                starts.push_back(points[i]);
-            else if (points[i] - points[i - 1] != step)
-                return {};
-        }
-        lattice.counts.insert(lattice.counts.begin(), static_cast<int64_t>(count));
-        lattice.steps.insert(lattice.steps.begin(), step);
-        lattice.distinct = lattice.distinct && std::abs(step) > reach;
-        reach += std::abs(step) * (static_cast<int64_t>(count) - 1);
-        points = std::move(starts);
-    }
-    return lattice;
 }
 
 /// `axis` is cut to size 1, and the lattice's axes are added at the end.
