@@ -50,6 +50,11 @@ public:
         }
     }
 
+    void restart() {
+        engine.reset();
+        at = 0;
+    }
+
 private:
     stream::Engine& engine;
     size_t blockSamples, loopSamples, at = 0;
@@ -61,21 +66,34 @@ double quantile(const std::vector<double>& sorted, double fraction) {
     return sorted[static_cast<size_t>(fraction * static_cast<double>(sorted.size() - 1))];
 }
 
-/// In ascending order, less what reading the clock costs.
-std::vector<double> timeEachBlock(LoopedSignal& signal, int64_t blocks) {
-    std::vector<double> idle(101), times(blocks);
+struct Timing {
+    double secondsPerBlock = INFINITY;
+    /// In ascending order: of every block played, and the least of each block's replays.
+    std::vector<double> blockSeconds, leastBlockSeconds;
+};
+
+constexpr int replays = 3;
+
+/// The same blocks are played several times. Only the engine's own bursts come back at the same block, and not the
+/// system's interrupts.
+void timeEachBlock(LoopedSignal& signal, int64_t blocks, Timing& timing) {
+    std::vector<double> idle(101);
     std::ranges::generate(idle, [] { return secondsFor([] {}); });
     std::ranges::sort(idle);
     const double clockSeconds = quantile(idle, 0.5);
-    std::ranges::generate(times, [&] { return std::max(0.0, secondsFor([&] { signal.play(1); }) - clockSeconds); });
-    std::ranges::sort(times);
-    return times;
+    timing.blockSeconds.resize(replays * blocks);
+    timing.leastBlockSeconds.assign(blocks, INFINITY);
+    auto time = timing.blockSeconds.begin();
+    for (int replay = 0; replay < replays; ++replay) {
+        signal.restart();
+        for (double& least : timing.leastBlockSeconds) {
+            *time = std::max(0.0, secondsFor([&] { signal.play(1); }) - clockSeconds);
+            least = std::min(least, *time++);
+        }
+    }
+    std::ranges::sort(timing.blockSeconds);
+    std::ranges::sort(timing.leastBlockSeconds);
 }
-
-struct Timing {
-    double secondsPerBlock = INFINITY;
-    std::vector<double> blockSeconds;
-};
 
 /// Of `seconds`, about a tenth warms up, six tenths are passes of which the best counts, and the rest times blocks.
 /// A pass is a whole number of `roundBlocks`, so that it cannot win by missing a burst.
@@ -93,7 +111,7 @@ Timing measure(LoopedSignal& signal, int64_t roundBlocks, double seconds) {
     }
     constexpr double clockSeconds = 1e-6; // roughly
     const auto affordable = static_cast<int64_t>(0.3 * seconds / (timing.secondsPerBlock + clockSeconds));
-    timing.blockSeconds = timeEachBlock(signal, std::max(roundBlocks, affordable));
+    timeEachBlock(signal, std::max(roundBlocks, affordable / replays), timing);
     return timing;
 }
 
@@ -123,12 +141,13 @@ int bench(const ModelChoice& choice, const BenchOptions& options) {
     LoopedSignal signal(engine, channels, options);
     const double periodSamples =
         static_cast<double>(facts.periodSamples) * rate / rig->model.playable.sampleRate.value_or(rate);
-    const auto [secondsPerBlock, blockSeconds] =
+    const auto [secondsPerBlock, blockSeconds, leastBlockSeconds] =
         measure(signal, blocksPerRound(periodSamples, options.blockSamples), options.seconds);
 
     const double nanoseconds = 1e9 * secondsPerBlock / options.blockSamples,
                  realTimeFactor = 1e9 / (nanoseconds * rate);
     const auto microseconds = [&times = blockSeconds](double fraction) { return 1e6 * quantile(times, fraction); };
+    const double ownMicroseconds = 1e6 * quantile(leastBlockSeconds, 0.999);
     const auto instructionSet = choice.load.pulse.instructionSet.empty() ? kernels::instructionSets().front()
                                                                          : choice.load.pulse.instructionSet;
     if (options.json) {
@@ -136,6 +155,7 @@ int bench(const ModelChoice& choice, const BenchOptions& options) {
                    {"real_time_factor", realTimeFactor},
                    {"median_block_us", microseconds(0.5)},
                    {"p999_block_us", microseconds(0.999)},
+                   {"own_p999_block_us", ownMicroseconds},
                    {"worst_block_us", microseconds(1)},
                    {"timed_blocks", blockSeconds.size()},
                    {"load_ms", 1e3 * loadSeconds},
@@ -155,7 +175,8 @@ int bench(const ModelChoice& choice, const BenchOptions& options) {
     printFact("Speed", fixed(nanoseconds, 1) + " ns per sample: " + fixed(realTimeFactor, 1) + " times real time, " +
                            fixed(100 / realTimeFactor, 2) + "% of a core");
     printFact("Block time", "median " + fixed(microseconds(0.5), 1) + " us, 99.9th percentile " +
-                                fixed(microseconds(0.999), 1) + " us, worst " + fixed(microseconds(1), 1) + " us, of " +
+                                fixed(microseconds(0.999), 1) + " us (" + fixed(ownMicroseconds, 1) +
+                                " us without interrupts), worst " + fixed(microseconds(1), 1) + " us, of " +
                                 fixed(1e6 * options.blockSamples / rate, 0) + " us available");
     printFact("Load time", fixed(1e3 * loadSeconds, 1) + " ms");
     printFact("Work", fixed(facts.multiplyAddsPerSample, 0) + " multiply-adds per sample");

@@ -74,6 +74,7 @@ class Bench(CliTest):
             self.assertEqual((figures["block_samples"], figures["channels"], figures["host_rate"]), wanted)
             self.assertAlmostEqual(figures["ns_per_sample"] * figures["real_time_factor"] * wanted[2] / 1e9, 1)
             self.assertTrue(0 <= figures["median_block_us"] <= figures["p999_block_us"] <= figures["worst_block_us"])
+            self.assertTrue(0 <= figures["own_p999_block_us"] <= figures["worst_block_us"])
         self.assertIn(b"ns per sample", self.tactus("bench", "factory:declipper", "--seconds", 0.05).stdout)
 
 
