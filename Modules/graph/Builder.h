@@ -72,6 +72,10 @@ public:
 
     /// Adds a node of another graph, reading `inputs`, which have the facts of its own inputs.
     std::vector<Wire> copyNode(const Graph& source, const Node& node, std::vector<Wire> inputs);
+    /// Adds an operator whose one output is known to have the type and shape of `result`.
+    Wire copyOp(Op op, std::vector<Wire> inputs, Fact result) {
+        return appendOne(std::move(op), std::move(inputs), result.type, std::move(result.shape));
+    }
     /// Adds all of `source`, reading `inputs` in place of its inputs, and returns its outputs.
     std::vector<Wire> inlineGraph(const Graph& source, const std::vector<Wire>& inputs);
 

@@ -82,7 +82,7 @@ std::shared_ptr<runtime::Plan> planOf(const graph::Graph& lowered, const PulseOp
 
 Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     const graph::Graph& graph = network.graph;
-    const graph::Graph simplified = simplify(graph);
+    graph::Graph simplified = simplify(graph);
     requireStreamable(simplified);
 
     runtime::PlanFacts facts;
@@ -96,14 +96,22 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     facts.alignmentSamples = withinLatencyLimit(network.alignment.value_or(alignmentOf(graph)), "alignment");
 
     std::vector<NodeTiming> timings = traceTiming(graph, facts);
-    const auto plan = planOf(lower(simplified), options, facts);
-    plan->facts.knobCount = static_cast<int>(plan->knobOffsets.size());
-    plan->outputSamplesForLength = [outputLength](int64_t length) {
-        return std::max<int64_t>(outputLength.at(length), 0);
+    const uint64_t fingerprint = fingerprintOf(graph, runtime::hashBytes(std::to_string(facts.alignmentSamples)));
+    const auto planFrom = [=, start = network.start](const graph::Graph& form) {
+        const auto plan = planOf(lower(form), options, facts);
+        plan->facts.knobCount = static_cast<int>(plan->knobOffsets.size());
+        plan->outputSamplesForLength = [outputLength](int64_t length) {
+            return std::max<int64_t>(outputLength.at(length), 0);
+        };
+        plan->fingerprint = fingerprint;
+        plan->startsSettled = start == graph::Start::Settled;
+        plan->poisonsScratch = options.poisonScratch;
+        return plan;
     };
-    plan->fingerprint = fingerprintOf(graph, runtime::hashBytes(std::to_string(facts.alignmentSamples)));
-    plan->startsSettled = network.start == graph::Start::Settled;
-    plan->poisonsScratch = options.poisonScratch;
+    const std::optional<graph::Graph> evened = withLateCrops(simplified);
+    const auto plan = planFrom(evened ? *evened : simplified);
+    if (evened)
+        plan->planOfVersion1 = [planFrom, form = std::move(simplified)] { return planFrom(form); };
     return {plan, std::move(timings)};
 }
 

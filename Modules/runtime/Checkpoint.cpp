@@ -10,10 +10,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view magic = "TACTUSCP";
-constexpr uint64_t currentVersion = 1;
 
 struct Header {
-    uint64_t version;
     Owner owner;
     int64_t inputSamples;
     uint64_t counts[3];
@@ -46,10 +44,8 @@ uint64_t hashBytes(std::string_view bytes, uint64_t hash) {
 }
 
 std::string encodeCheckpoint(const Snapshot& snapshot, Owner owner) {
-    const Header header{currentVersion,
-                        owner,
-                        snapshot.inputSamples,
-                        {snapshot.knobs.size(), snapshot.history.size(), snapshot.output.size()}};
+    const Header header{
+        owner, snapshot.inputSamples, {snapshot.knobs.size(), snapshot.history.size(), snapshot.output.size()}};
     std::string bytes(magic);
     append(bytes, &header, 1);
     for (const std::vector<float>* part : {&snapshot.knobs, &snapshot.history, &snapshot.output})
@@ -59,13 +55,13 @@ std::string encodeCheckpoint(const Snapshot& snapshot, Owner owner) {
     return bytes;
 }
 
-Snapshot decodeCheckpoint(std::string_view bytes, Owner owner) {
+std::pair<Snapshot, Owner> decodeCheckpoint(std::string_view bytes) {
     if (!bytes.starts_with(magic))
         throw std::runtime_error("this is not a Tactus checkpoint");
     std::string_view rest = bytes.substr(magic.size());
     Header header{};
     take(rest, &header, 1);
-    if (header.version > currentVersion)
+    if (header.owner.version > checkpointVersion)
         throw std::runtime_error("the checkpoint was saved by a newer version of Tactus");
 
     Snapshot snapshot{header.inputSamples};
@@ -78,9 +74,7 @@ Snapshot decodeCheckpoint(std::string_view bytes, Owner owner) {
     take(rest, &hash, 1);
     if (!rest.empty() || hash != hashBytes(bytes.substr(0, bytes.size() - sizeof hash)))
         refuseDamaged();
-    if (header.owner.network != owner.network || header.owner.layout != owner.layout)
-        throw std::runtime_error("the checkpoint is from another model");
-    return snapshot;
+    return {std::move(snapshot), header.owner};
 }
 
 } // namespace tactus::runtime

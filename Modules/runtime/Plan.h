@@ -72,6 +72,9 @@ struct Plan {
     int32_t longestPulse = pulseSamples;
     int64_t mostOutputAhead = 0; ///< by how many samples the output can outrun the input
 
+    /// Makes the plan whose state a checkpoint of version 1 holds, if that is not this one.
+    std::function<std::shared_ptr<const Plan>()> planOfVersion1;
+
     std::span<const Step> constantSteps; ///< run once
     std::span<const Step> knobSteps;     ///< run whenever a knob has moved
     std::span<const Step> startSteps;    ///< set the recurrent state, after the other two

@@ -56,34 +56,37 @@ void settle(State& state, const Plan& plan) {
     flushHistory(state, plan);
 }
 
-/// Tells apart the ways in which the state of one network can be laid out.
-uint64_t layoutOf(const Plan& plan) {
+Owner ownerOf(const Plan& plan, uint64_t version) {
     std::string sizes = std::to_string(plan.recurrentEnd - plan.recurrentBegin);
     for (const Tape& tape : plan.tapes)
         for (const int32_t size : {tape.rows, tape.frameSize, tape.historySize})
             sizes.append(1, ' ').append(std::to_string(size));
-    return hashBytes(sizes);
+    return {version, plan.fingerprint, hashBytes(sizes)};
 }
 
 } // namespace
 
 struct Player::Parts {
+    Parts(std::shared_ptr<const Plan> toPlay, int copyCount, std::span<const float> knobs)
+        : plan(std::move(toPlay)), state(*plan, copyCount, knobs, primingSamples(plan->facts)), copies(copyCount) {
+        feedSilence(state, plan->facts.alignmentSamples, false);
+        if (plan->startsSettled)
+            settle(state, *plan);
+        atStart = state.snapshot();
+    }
+
     std::shared_ptr<const Plan> plan;
     State state;
     Snapshot atStart;
+    int copies;
 };
 
-Player::Player(std::shared_ptr<const Plan> plan, int copies, std::span<const float> knobs) {
-    const PlanFacts& known = plan->facts;
-    if (copies < 1 || std::ssize(knobs) != known.knobCount)
+Player::Player(std::shared_ptr<const Plan> plan, int copies, std::span<const float> knobs)
+    : givenPlan(std::move(plan)) {
+    if (copies < 1 || std::ssize(knobs) != facts().knobCount)
         throw std::invalid_argument("a player needs at least one copy, and a value for each knob");
     const kernels::FlushDenormals flush;
-    const Plan& toPlay = *plan;
-    parts.reset(new Parts{std::move(plan), State(toPlay, copies, knobs, primingSamples(known)), {}});
-    feedSilence(parts->state, known.alignmentSamples, false);
-    if (toPlay.startsSettled)
-        settle(parts->state, toPlay);
-    parts->atStart = parts->state.snapshot();
+    parts = std::make_unique<Parts>(givenPlan, copies, knobs);
 }
 
 Player::~Player() = default;
@@ -91,7 +94,7 @@ Player::Player(Player&&) noexcept = default;
 Player& Player::operator=(Player&&) noexcept = default;
 
 const PlanFacts& Player::facts() const noexcept {
-    return parts->plan->facts;
+    return givenPlan->facts;
 }
 
 void Player::process(const float* const* input, float* const* output, int samples) noexcept {
@@ -117,13 +120,22 @@ void Player::reset() noexcept {
 }
 
 std::string Player::checkpoint() const {
-    return encodeCheckpoint(parts->state.snapshot(), {parts->plan->fingerprint, layoutOf(*parts->plan)});
+    return encodeCheckpoint(parts->state.snapshot(),
+                            ownerOf(*parts->plan, parts->plan == givenPlan ? checkpointVersion : 1));
 }
 
 void Player::restore(std::string_view checkpoint) {
-    const Snapshot snapshot = decodeCheckpoint(checkpoint, {parts->plan->fingerprint, layoutOf(*parts->plan)});
-    if (!parts->state.fits(snapshot))
+    const auto [snapshot, owner] = decodeCheckpoint(checkpoint);
+    const auto plan = owner.version == 1 && givenPlan->planOfVersion1 ? givenPlan->planOfVersion1() : givenPlan;
+    if (owner != ownerOf(*plan, owner.version))
+        throw std::runtime_error("the checkpoint is from another model");
+
+    const kernels::FlushDenormals flush;
+    auto other = plan == parts->plan ? nullptr : std::make_unique<Parts>(plan, parts->copies, parts->atStart.knobs);
+    if (!(other ? other : parts)->state.fits(snapshot))
         throw std::runtime_error("the checkpoint does not fit this stream; it may have another number of channels");
+    if (other)
+        parts = std::move(other);
     setKnobs(snapshot.knobs);
     parts->state.restore(snapshot);
 }

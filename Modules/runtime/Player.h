@@ -46,6 +46,7 @@ public:
 
 private:
     struct Parts;
+    std::shared_ptr<const Plan> givenPlan; ///< `parts` plays another after a checkpoint that was saved from one
     std::unique_ptr<Parts> parts;
 };
 

@@ -66,6 +66,21 @@ TEST_CASE_METHOD(Net, "An unpadded network is causal, and starts as if silence c
     CHECK(facts.receptiveFieldSamples == 7);
 }
 
+TEST_CASE("An unpadded network keeps the histories of its causal twin, and one for its crop") {
+    const auto tapesOf = [](bool padded) {
+        Net net;
+        Wire y = net.convolved(net.x, 3, 1, 0, 0), skips = y;
+        for (const int taps : {3, 5, 2, 7, 3}) {
+            const int lost = padded ? 0 : taps - 1;
+            const Wire z = net.elementwise(Function::Tanh, {net.convolved(y, 3, taps, taps - 1 - lost, 0)});
+            skips = net.add(net.pad(skips, 2, -lost, 0), z);
+            y = net.add(net.pad(y, 2, -lost, 0), net.convolved(z, 3, 1, 0, 0));
+        }
+        return pulse::pulse(net.network(net.convolved(skips, 1, 1, 0, 0))).plan->tapes.size();
+    };
+    CHECK(tapesOf(false) <= tapesOf(true) + 1);
+}
+
 TEST_CASE_METHOD(Net, "Three paths of different delays join at the greatest") {
     const Wire joined =
         GENERATE(true, false) ? concat({ahead(1), ahead(3), ahead(2)}, 1) : add(add(ahead(2), ahead(1)), ahead(3));

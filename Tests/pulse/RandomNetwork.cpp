@@ -19,18 +19,22 @@ public:
 
     RandomNetwork make() && {
         large = oneIn(12);
+        unpadded = oneIn(10);
         const Wire source = audio(among({1, 1, 2}));
         if (oneIn(3))
             knobs = input(Type::Float, {1, between(1, 3)});
         streams.push_back(insertAxis(source, 0));
+        if (unpadded && oneIn(3))
+            streams.back() = paddedAlong(streams.back(), 2, between(0, 90), among({0, 0, 7}));
         for (int count = between(1, large ? 4 : among({2, 6, 14})); count > 0; --count) {
             setOrigin({std::to_string(streams.size()), "step"});
-            const Wire x = step(oneIn(5) ? anyStream() : streams.back());
+            const Wire x = unpadded ? unpaddedStep(streams.back()) : step(oneIn(5) ? anyStream() : streams.back());
             streams.push_back(frameSize(x) > (large ? 600 : 72) ? resized(x, width()) : x);
         }
         setOrigin({"output", "step"});
-        const Wire last = oneIn(3) ? join(streams.back()) : streams.back();
-        const Wire output = arranged(oneIn(3) ? atRateOf(last, source) : alignedWith(last, source), {between(1, 2)}, 1);
+        const Wire last = !unpadded && oneIn(3) ? join(streams.back()) : streams.back();
+        const Wire output =
+            arranged(unpadded || oneIn(3) ? atRateOf(last, source) : alignedWith(last, source), {between(1, 2)}, 1);
         if (oneIn(20))
             result.network.alignment = between(0, 20);
         result.network.knobs.resize(knobs ? size(*knobs, 1).value() : 0);
@@ -48,6 +52,20 @@ private:
              &G::indexed,    &G::recur,    &G::scanned,  &G::activated,          &G::activated,      &G::modulated,
              &G::join,       &G::join,     &G::join});
         return (this->*layer)(x);
+    }
+
+    /// A convolution without padding, and an earlier stream cropped to join it.
+    Wire unpaddedStep(Wire x) {
+        using G = Generator;
+        x = arranged(x, {1, width()}, 2);
+        const int64_t in = size(x, 1).value(), channels = width(), taps = between(2, 5);
+        x = biased(conv(x, weights({channels, in, taps}, in * taps), {{}, {among({1, 2, 17})}}));
+        const Wire other = arranged(anyStream(), {1, channels}, 2);
+        const int64_t surplus = (length(other) - length(x)).value(), front = oneIn(5) ? surplus / 2 : surplus;
+        const Wire cropped = pad(other, 2, -front, front - surplus);
+        x = oneIn(4) ? x : oneIn(4) ? concat({x, cropped}, 1) : add(activated(x), cropped);
+        return (this->*among({&G::activated, &G::activated, &G::modulated, &G::squashed, &G::multiplied, &G::reduced,
+                              &G::indexed, &G::recur, &G::scanned}))(x);
     }
 
     Wire anyStream() { return streams[between(0, std::ssize(streams) - 1)]; }
@@ -386,7 +404,8 @@ private:
     RandomNetwork result;
     std::vector<Wire> streams;
     std::optional<Wire> knobs;
-    bool large = false; ///< few steps, but wide layers, and strides longer than a pulse
+    bool unpadded = false; ///< one rate, and no padding but at the input
+    bool large = false;    ///< few steps, but wide layers, and strides longer than a pulse
 };
 
 } // namespace

@@ -11,6 +11,9 @@ namespace tactus::pulse {
 /// Brings the ways in which exporters say one thing to one form. Takes any graph.
 graph::Graph simplify(const graph::Graph& graph);
 
+/// A network without padding as a causal one with one crop at its end, if that is faster. Takes a streamable graph.
+std::optional<graph::Graph> withLateCrops(const graph::Graph& graph);
+
 /// Replaces the operators that have no kernel with ones that do. Takes a streamable graph.
 graph::Graph lower(const graph::Graph& graph);
 

@@ -117,6 +117,21 @@ class Follower(nn.Module):
         return torch.stack(outputs, 2)
 
 
+def unpadded_wavenet() -> nn.Module:
+    """Pads once, at the input, and crops each residual and skip."""
+
+    def run(x: Tensor, widen: nn.Module, head: nn.Module, *layers: nn.Module) -> Tensor:
+        length, skips = x.shape[-1], []
+        x = widen(functional.pad(x, (14, 0)))
+        for layer in layers:
+            z = torch.tanh(layer(x))
+            skips.append(z[..., -length:])
+            x = x[..., -z.shape[-1] :] + z
+        return head(sum(skips))
+
+    return Net(run, nn.Conv1d(1, 3, 1), nn.Conv1d(3, 1, 1), *(nn.Conv1d(3, 3, 3, dilation=d) for d in (1, 2, 4)))
+
+
 def codec() -> nn.Module:
     return nn.Sequential(nn.Conv1d(1, 16, 8, 4, 2), nn.ELU(), nn.ConvTranspose1d(16, 1, 8, 4, 2))
 
@@ -143,6 +158,7 @@ EXPORTS: dict[Callable[[], nn.Module], list[Export]] = {
     band_attention: [SCRIPT, DYNAMO, DYNAMO_FIXED],
     overlap_add: [DYNAMO, DYNAMO_FIXED],
     spectral_gate: [SCRIPT],
+    unpadded_wavenet: [SCRIPT],
     Follower: [SCRIPT],
     codec: [
         Export("opset9", opset=9),
