@@ -108,9 +108,9 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
         plan->poisonsScratch = options.poisonScratch;
         return plan;
     };
-    const std::optional<graph::Graph> evened = withLateCrops(simplified);
-    const auto plan = planFrom(evened ? *evened : simplified);
-    if (evened)
+    const std::optional<graph::Graph> faster = streamline(simplified);
+    const auto plan = planFrom(faster ? *faster : simplified);
+    if (faster)
         plan->planOfVersion1 = [planFrom, form = std::move(simplified)] { return planFrom(form); };
     return {plan, std::move(timings)};
 }

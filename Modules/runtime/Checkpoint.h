@@ -8,7 +8,7 @@
 /// its Owner, the input samples so far, and the counts of knobs, history and output; those floats; and the
 /// FNV-1a hash of all that.
 ///
-/// Versions 1 and 2 differ only in the layout for a network without padding; see `Plan::planOfVersion1`.
+/// Versions 1 and 2 differ only in the layout for some networks; see `Plan::planOfVersion1`.
 namespace tactus::runtime {
 
 inline constexpr uint64_t checkpointVersion = 2;

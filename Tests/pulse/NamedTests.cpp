@@ -81,6 +81,15 @@ TEST_CASE("An unpadded network keeps the histories of its causal twin, and one f
     CHECK(tapesOf(false) <= tapesOf(true) + 1);
 }
 
+TEST_CASE_METHOD(Net, "Streams that are stacked and then summed or averaged are joined at the greatest delay") {
+    const Reduction reduction = GENERATE(Reduction::Sum, Reduction::Mean, Reduction::Max);
+    const int axis = GENERATE(0, 2);
+    std::vector<Wire> parts;
+    for (const int after : {1, 3, 0})
+        parts.push_back(insertAxis(convolved(x, 2, 4, 3 - after, after), axis));
+    CHECK(latencyOf(removeAxis(reduce(concat(parts, axis), reduction, {axis}), axis)) == 3);
+}
+
 TEST_CASE_METHOD(Net, "Three paths of different delays join at the greatest") {
     const Wire joined =
         GENERATE(true, false) ? concat({ahead(1), ahead(3), ahead(2)}, 1) : add(add(ahead(2), ahead(1)), ahead(3));

@@ -11,8 +11,9 @@ namespace tactus::pulse {
 /// Brings the ways in which exporters say one thing to one form. Takes any graph.
 graph::Graph simplify(const graph::Graph& graph);
 
-/// A network without padding as a causal one with one crop at its end, if that is faster. Takes a streamable graph.
-std::optional<graph::Graph> withLateCrops(const graph::Graph& graph);
+/// A form of a streamable graph that plays faster, if there is one. Its state lies differently, and checkpoints of
+/// version 1 know only the other form.
+std::optional<graph::Graph> streamline(const graph::Graph& graph);
 
 /// Replaces the operators that have no kernel with ones that do. Takes a streamable graph.
 graph::Graph lower(const graph::Graph& graph);
@@ -38,6 +39,9 @@ graph::Graph rewrite(const graph::Graph& graph, std::span<const Rule> rules);
 
 /// The value of a constant whose elements are all equal, or of a broadcast of one.
 std::optional<double> uniformValue(const graph::Graph& graph, graph::Wire wire);
+
+/// A network without padding as a causal one with one crop at its end, if that is faster.
+std::optional<graph::Graph> withLateCrops(const graph::Graph& graph);
 
 Replacement attachEndsOfStream(const Match& match);
 Replacement skipWideningMix(const Match& match);
