@@ -82,7 +82,7 @@ std::shared_ptr<runtime::Plan> planOf(const graph::Graph& lowered, const PulseOp
 
 Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
     const graph::Graph& graph = network.graph;
-    graph::Graph simplified = simplify(graph);
+    const graph::Graph simplified = simplify(graph);
     requireStreamable(simplified);
 
     runtime::PlanFacts facts;
@@ -108,11 +108,15 @@ Pulsed pulse(const graph::Network& network, const PulseOptions& options) {
         plan->poisonsScratch = options.poisonScratch;
         return plan;
     };
-    const std::optional<graph::Graph> faster = streamline(simplified);
-    const auto plan = planFrom(faster ? *faster : simplified);
-    if (faster)
-        plan->planOfVersion1 = [planFrom, form = std::move(simplified)] { return planFrom(form); };
-    return {plan, std::move(timings)};
+    try {
+        if (const std::optional<graph::Graph> faster = streamline(simplified)) {
+            const auto plan = planFrom(*faster);
+            plan->planOfVersion1 = [planFrom, simplified] { return planFrom(simplified); };
+            return {plan, std::move(timings)};
+        }
+    } catch (const ModelError&) { // NOLINT(bugprone-empty-catch): only the plain form is held to the limits
+    }
+    return {planFrom(simplified), std::move(timings)};
 }
 
 } // namespace tactus::pulse

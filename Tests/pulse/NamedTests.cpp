@@ -90,6 +90,40 @@ TEST_CASE_METHOD(Net, "Streams that are stacked and then summed or averaged are 
     CHECK(latencyOf(removeAxis(reduce(concat(parts, axis), reduction, {axis}), axis)) == 3);
 }
 
+TEST_CASE_METHOD(Net, "A long kernel answers each click with its taps, and is late by its right padding alone") {
+    const int taps = GENERATE(600, 4499, 4500, 17'001, 70'000), after = GENERATE(0, 100);
+    const auto [groups, severalRates] = GENERATE(table<int, bool>({{1, false}, {2, false}, {2, true}}));
+    CAPTURE(taps, after, groups, severalRates);
+    Wire in = groups == 1 ? x : concat({x, mul(x, scalar(2))}, 1);
+    if (severalRates) // in frames of two samples, and back
+        in = mergeAxes(*this, elementwise(Function::Abs, {window(in, {2, 2, 2, 1})}), 2);
+    const Tensor kernel = randomTensor({2, 1, taps});
+    const Wire y = conv(pad(in, 2, taps - 1 - after, after), constant(kernel), {{}, {}, groups});
+    runtime::Player player(pulse::pulse(network(y), {.poisonScratch = true}).plan, 1, {});
+    CHECK(player.facts().latencySamples == after + severalRates);
+
+    const std::vector<int> clicks{0, 63, 1000, 2049};
+    Channels input(1, std::vector<float>(taps + 2200)), output;
+    for (const int click : clicks)
+        input[0][click] = 1;
+    play(player, input, 0, std::ssize(input[0]), 200, *this, output);
+    double worst = 0;
+    for (int channel = 0; channel < 2; ++channel)
+        for (int i = after; i + 1 < std::ssize(input[0]); ++i) {
+            double wanted = 0;
+            for (const int click : clicks)
+                if (i >= click && i - click < taps)
+                    wanted += (channel == 0 ? 1 : groups) * kernel.data[(channel + 1) * taps - 1 - (i - click)];
+            const double error = std::abs(output[channel][i + severalRates] - wanted);
+            worst = error <= worst || std::isnan(worst) ? worst : error;
+        }
+    CHECK(worst < 1e-5);
+}
+
+TEST_CASE_METHOD(Net, "A kernel in nested partitions resumes and ends exactly") {
+    CHECK(latencyOf(convolved(x, 1, 4500, GENERATE(0, 4499), 0)) == 0);
+}
+
 TEST_CASE_METHOD(Net, "Three paths of different delays join at the greatest") {
     const Wire joined =
         GENERATE(true, false) ? concat({ahead(1), ahead(3), ahead(2)}, 1) : add(add(ahead(2), ahead(1)), ahead(3));

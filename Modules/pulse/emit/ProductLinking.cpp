@@ -48,7 +48,7 @@ public:
 
     kernels::Panel finish() {
         return {static_cast<int32_t>(first), static_cast<int32_t>(count), linker.arena().keepAll(terms),
-                linker.arena().keepAll(weights, runtime::Arena::cacheLineBytes).data(), run};
+                linker.keepWeights(weights), run};
     }
 
 private:

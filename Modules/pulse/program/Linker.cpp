@@ -139,6 +139,16 @@ void Linker::linkStage(int index) {
     stage.endCursor = static_cast<int32_t>(plan.cursors.advance.size());
 }
 
+const float* Linker::keepWeights(const std::vector<float>& weights) {
+    const auto bytesOf = [](std::span<const float> values) {
+        return std::string_view(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    };
+    auto kept = keptWeights.find(bytesOf(weights));
+    if (kept == keptWeights.end())
+        kept = keptWeights.insert(bytesOf(plan.arena.keepAll(weights, runtime::Arena::cacheLineBytes))).first;
+    return reinterpret_cast<const float*>(kept->data());
+}
+
 void Linker::linkAll(const Operations& operations) {
     for (const auto& operation : operations)
         operation->link(*this);

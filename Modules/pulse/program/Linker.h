@@ -2,6 +2,9 @@
 
 #include "pulse/program/Placement.h"
 
+#include <string_view>
+#include <unordered_set>
+
 namespace tactus::pulse {
 
 /// One loop over the elements of several views of one shape.
@@ -28,6 +31,8 @@ public:
 
     kernels::InstructionSet instructionSet() const { return program.instructionSet; }
     runtime::Arena& arena() { return plan.arena; }
+    /// Keeps packed weights at the start of a cache line. Equal ones are kept once, and so share the cache.
+    const float* keepWeights(const std::vector<float>& weights);
 
     /// The fewest loops that cover the views, outermost first, in the first view's order in memory.
     std::vector<Loop> loopsOver(const std::vector<View>& views) const;
@@ -70,6 +75,7 @@ private:
     std::vector<runtime::Step> steps;
     std::map<std::tuple<int, int64_t, int64_t>, int32_t> stageCursors;
     std::map<int, kernels::Operand> bound;
+    std::unordered_set<std::string_view> keptWeights;
 };
 
 } // namespace tactus::pulse

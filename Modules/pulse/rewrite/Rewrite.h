@@ -51,4 +51,7 @@ Replacement lowerVariableConvolution(const Match& match);
 Replacement partitionLongConvolution(const Match& match);
 Replacement factorFourierTransform(const Match& match);
 
+bool suitsNestedPartitions(const graph::Graph& graph, const graph::Op& op, const std::vector<graph::Wire>& in);
+Replacement nestPartitions(const Match& match);
+
 } // namespace tactus::pulse

@@ -39,15 +39,26 @@ Replacement sumWithoutStacking(const Match& match) {
     return builder.reshape(sum, match.result.shape);
 }
 
+bool hasOneRate(const Fact& fact) {
+    return std::ranges::all_of(fact.shape, [](const Dim& size) { return size.period() == 1; });
+}
+
 } // namespace
 
 std::optional<Graph> streamline(const Graph& graph) {
-    const auto sumsStack = [&](const Node& node) { return !summandsOf(graph, node.op, node.inputs).empty(); };
-    if (std::ranges::none_of(graph.nodes, sumsStack))
-        return withLateCrops(graph);
-    constexpr Rule rules[] = {sumWithoutStacking};
-    const Graph summed = rewrite(graph, rules);
-    return withLateCrops(summed).value_or(summed);
+    std::optional<Graph> faster;
+    const auto apply = [&](Rule rule, auto suits) {
+        const Graph& now = faster ? *faster : graph;
+        if (std::ranges::any_of(now.nodes, [&](const Node& node) { return suits(now, node.op, node.inputs); }))
+            faster = rewrite(now, {&rule, 1});
+    };
+    apply(sumWithoutStacking, [](const auto&... node) { return !summandsOf(node...).empty(); });
+    if (std::optional<Graph> cropped = withLateCrops(faster ? *faster : graph))
+        faster = std::move(cropped);
+    // Nesting makes the period longer, and beside other rates so long that planning would be slow.
+    if (std::ranges::all_of(graph.facts, hasOneRate))
+        apply(nestPartitions, suitsNestedPartitions);
+    return faster;
 }
 
 } // namespace tactus::pulse
