@@ -132,18 +132,19 @@ HWY_NOINLINE HWY_FLATTEN void runRows(const Recurrence& shared, const std::array
     const Recurrence task = shared;
     const std::array<Row, Rows> rows = sharedRows;
     const int blocks = HeldQuads > 0 ? 1 : static_cast<int>(task.blocks.size()), lastBlock = (blocks - 1) * lanes;
-    Units held[Rows];
+    // Lanes past the last unit are weighed by zero, so they must not hold a NaN.
+    const auto lastUnitsOf = [&](const Row& row) TACTUS_INLINE_LAMBDA {
+        const auto used = firstLanes(task.layers * task.unitsPerLayer - lastBlock);
+        return Units{hn::IfThenElseZero(used, load(row.state + lastBlock)),
+                     hn::IfThenElseZero(used, load(row.state + lastBlock + task.stateStride))};
+    };
+    Units held[] = {lastUnitsOf(rows.front()), lastUnitsOf(rows.back())};
     const auto storeHeld = [&]() TACTUS_INLINE_LAMBDA {
         TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) {
             store(held[r].h, rows[r].state + lastBlock);
             store(held[r].c, rows[r].state + lastBlock + task.stateStride);
         }
     };
-    // Lanes past the last unit are weighed by zero, so they must not hold a NaN.
-    const auto used = firstLanes(task.layers * task.unitsPerLayer - lastBlock);
-    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r)
-        held[r] = {hn::IfThenElseZero(used, load(rows[r].state + lastBlock)),
-                   hn::IfThenElseZero(used, load(rows[r].state + lastBlock + task.stateStride))};
     if (HeldQuads == 0)
         storeHeld();
 
