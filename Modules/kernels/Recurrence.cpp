@@ -29,7 +29,7 @@ HWY_INLINE void open(const Recurrence& task, const Row& row, ptrdiff_t step, int
         TACTUS_UNROLL for (int s = 0; s < 4; ++s) {
             const Vec bias = load(task.blocks[b].startWeights + s * lanes);
             const Vec gate = hn::IfThenElseZero(inFirstLayer, load(gates + gateOfSum(lstm, s) * task.unitsPerLayer));
-            const Vec sum = hn::MulAdd(gate, splat(static_cast<float>(sumScale(lstm, s))), bias);
+            const Vec sum = hn::MulAdd(bounded(gate), splat(static_cast<float>(sumScale(lstm, s))), bias);
             store(lstm || s != 1 ? sum : bias, row.openings + 4 * unit + s * lanes);
         }
     }

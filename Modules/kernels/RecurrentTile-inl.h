@@ -76,11 +76,13 @@ public:
         TACTUS_EACH_SUM(0, 4) sums[r][b][s] = load(rows[r].openings + 4 * firstUnit + (4 * b + s) * lanes);
         TACTUS_KEEP_LOOP
         for (ptrdiff_t i = 0; i < task.signalCount; ++i) {
+            Vec signals[Rows];
+            TACTUS_UNROLL for (int r = 0; r < Rows; ++r) signals[r] =
+                boundedSplat(rows[r].signals + step * task.signals.rowStride + i * task.signalStride);
             TACTUS_EACH_SUM(0, 4) {
-                const Vec signal = splat(rows[r].signals[step * task.signals.rowStride + i * task.signalStride]);
                 const float* weights = blocks[b].startWeights + (4 * (i + 1) + s) * lanes;
                 if (lstm || s != 1)
-                    sums[r][b][s] = hn::MulAdd(signal, load(weights), sums[r][b][s]);
+                    sums[r][b][s] = hn::MulAdd(signals[r], load(weights), sums[r][b][s]);
             }
         }
     }
@@ -156,9 +158,11 @@ private:
     HWY_INLINE void accumulateHalves() {
         TACTUS_EACH_SUM(0, 2) sums[r][b][s] = hn::ConcatLowerLower(Tag(), sums[r][b][2 * s + 1], sums[r][b][2 * s]);
         accumulate<0, 2, 2>();
-        TACTUS_EACH_SUM(0, 4) {
-            const Vec both = sums[r][b][(3 - s) / 2];
-            sums[r][b][3 - s] = s % 2 == 0 ? hn::ConcatUpperUpper(Tag(), both, both) : both;
+        TACTUS_EACH_BLOCK {
+            Vec* all = sums[r][b];
+            all[2] = all[1];
+            all[3] = hn::ConcatUpperUpper(Tag(), all[2], all[2]);
+            all[1] = hn::ConcatUpperUpper(Tag(), all[0], all[0]);
         }
     }
 

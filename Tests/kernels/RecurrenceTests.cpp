@@ -35,6 +35,13 @@ public:
         addend = bench.rows(1, steps, true);
     }
 
+    /// As the logarithm of silence is.
+    void makeInputsInfinite() {
+        bench.at(signals, 1, 0) = -INFINITY;
+        for (int i = 0; i < gateCount; ++i)
+            bench.at(gates, 3, i) *= INFINITY;
+    }
+
     /// Plays `batch` rows with the same inputs, from zero state, in two pulses. Only one row can have a head.
     Recurrence play(int batch) {
         const int stateStride = (total + overreach - 1) / overreach * overreach;
@@ -132,7 +139,9 @@ private:
 
 void checkStack(Workbench& bench, bool lstm, int layers, int units, bool gatesMove, double scale = 1) {
     bench.clear();
-    Stack stack(bench, lstm, layers, units, gatesMove, scale);
+    Stack stack(bench, lstm, layers, units, gatesMove, std::isinf(scale) ? 1 : scale);
+    if (std::isinf(scale))
+        stack.makeInputsInfinite();
     const std::vector<Values> expected = stack.expected();
     const Recurrence single = stack.play(1);
     const Operand one = stack.lastLayerOf(single), three = stack.lastLayerOf(stack.play(3));
@@ -160,6 +169,6 @@ TEST_CASE("LSTM and GRU stacks of every form are right, and exactly the same in 
 TEST_CASE("LSTM and GRU gates saturate, however hard they are driven") {
     Workbench bench;
     for (const bool lstm : {true, false})
-        for (const double scale : {1e5, 1e10, 1e30})
+        for (const double scale : {1e5, 1e10, 1e30, HUGE_VAL})
             checkStack(bench, lstm, 1, 7, true, scale);
 }

@@ -35,7 +35,8 @@ kernels::Count Loop::count() const {
 
 std::vector<Loop> Linker::loopsOver(const std::vector<View>& views) const {
     Order order = views[0].order();
-    // The views were not laid out for lanes along an axis of which a pulse brings one frame.
+    // The views were not laid out for lanes along an axis of which a pulse brings one frame. So its loop comes first,
+    // and is never the last, even if that takes a loop of one round.
     const int time = views[0].timeAxis();
     const bool onlyBatches = time >= 0 && stageFrames > 1 && pulseExtent(views[0].shape[time]) == 1;
     if (onlyBatches) {

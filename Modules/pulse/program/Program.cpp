@@ -205,6 +205,7 @@ bool Program::extend(Operation& operation, const std::vector<View>& reads, const
     const auto keepsUp = [&](const Dependency& on) {
         return on.stage <= operation.stage && on.opensAtFrame == 0 && min(framesAllowedBy(on), frames) == frames;
     };
+    // The input has no writer, so its first use may be this very operation.
     const auto isWritten = [&](const View& view) {
         return buffers[view.buffer].stage == 0 || buffers[view.buffer].firstUse < operation.time;
     };
