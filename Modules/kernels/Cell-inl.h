@@ -9,8 +9,6 @@
 
 #include "kernels/Simd-inl.h"
 
-#include <bit>
-
 HWY_BEFORE_NAMESPACE();
 namespace tactus::kernels::HWY_NAMESPACE {
 
@@ -40,18 +38,9 @@ struct Fraction {
     HWY_INLINE Vec times(Vec factor) const { return above * factor / below; }
 };
 
-inline constexpr float inputBounds[] = {1e33f, -1e33f};
-
 /// An infinite input should saturate a gate, as any huge one does.
 HWY_INLINE Vec bounded(Vec x) {
-    return atLeast(atMost(x, splat(inputBounds[0])), splat(inputBounds[1]));
-}
-
-/// The same for one value, by its bits, which leaves the vector units alone.
-HWY_INLINE Vec boundedSplat(const float* value) {
-    const auto bits = std::bit_cast<uint32_t>(*value);
-    const bool infinite = (bits & 0x7fff'ffff) == 0x7f80'0000;
-    return splat(*pinned(infinite ? inputBounds + (bits >> 31) : value));
+    return atLeast(atMost(x, splat(1e33f)), splat(-1e33f));
 }
 
 /// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to

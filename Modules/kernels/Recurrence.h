@@ -46,6 +46,7 @@ struct Recurrence {
     /// A few inputs whose projection is added to `gates` here, where there is time to spare for it.
     Sequence signals;
     int32_t signalCount, signalStride;
+    bool signalsAreFinite;
     Sequence output; ///< all layers' units, of which only the last layer's belong to the row's step
     bool hasOutput;
     Head head;

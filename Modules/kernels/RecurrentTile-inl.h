@@ -78,7 +78,10 @@ public:
         for (ptrdiff_t i = 0; i < task.signalCount; ++i) {
             Vec signals[Rows];
             TACTUS_UNROLL for (int r = 0; r < Rows; ++r) signals[r] =
-                boundedSplat(rows[r].signals + step * task.signals.rowStride + i * task.signalStride);
+                splat(rows[r].signals[step * task.signals.rowStride + i * task.signalStride]);
+            if (HWY_UNLIKELY(!task.signalsAreFinite)) {
+                TACTUS_UNROLL for (int r = 0; r < Rows; ++r) signals[r] = pinned(bounded(signals[r]));
+            }
             TACTUS_EACH_SUM(0, 4) {
                 const float* weights = blocks[b].startWeights + (4 * (i + 1) + s) * lanes;
                 if (lstm || s != 1)

@@ -24,7 +24,8 @@ public:
     const PlanFacts& facts() const noexcept;
 
     /// Takes `copies * inputChannels` planar channels and fills `copies * outputChannels`, which may be the
-    /// same memory. Any count will do, and the output does not depend on it. Denormals are flushed.
+    /// same memory. Any count will do, and the output does not depend on it. The input must be finite.
+    /// Denormals are flushed.
     void process(const float* const* input, float* const* output, int samples) noexcept;
 
     /// Holds from the next sample. What depends only on knobs is recomputed only if one moved.

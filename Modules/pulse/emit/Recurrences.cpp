@@ -20,6 +20,7 @@ struct Recurrence::Task {
     bool reverse;
     View gates, signals, output, state, openings;
     int64_t signalCount = 0;
+    bool signalsAreInput = false;
     std::optional<View> headOutput, headAddend;
     double headBias = 0;
 
@@ -60,6 +61,7 @@ struct Recurrence::Task {
                                             .signals = sequence(signals),
                                             .signalCount = static_cast<int32_t>(signalCount),
                                             .signalStride = linker.distance(signals, signals.strides[2]),
+                                            .signalsAreFinite = signalsAreInput,
                                             .output = sequence(output),
                                             .hasOutput = linker.isReadLater(output),
                                             .head = {packed.headWeights, static_cast<float>(headBias),
@@ -81,6 +83,7 @@ Recurrence::Recurrence(Program& program, kernels::RecurrentLayers stack, bool re
     task->gates = adjacentAlong(program, gates, 2, gates.order());
     task->signals = signals.value_or(task->gates.sliced(2, 0, 1));
     task->signalCount = signals ? signals->shape[2].value() : 0;
+    task->signalsAreInput = program.buffers[task->signals.buffer].stage == 0;
     task->output = program.allocate(Type::Float, {steps, batch, total}, withInnermost(rowMajor(3), 2, gates.shape));
     task->state = program.allocate(Type::Float, {batch, 3 * stateStride}, rowMajor(2));
     task->openings = program.allocate(Type::Float, {2, 4 * stateStride}, rowMajor(2));
