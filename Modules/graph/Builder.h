@@ -72,10 +72,8 @@ public:
 
     /// Adds a node of another graph, reading `inputs`, which have the facts of its own inputs.
     std::vector<Wire> copyNode(const Graph& source, const Node& node, std::vector<Wire> inputs);
-    /// Adds an operator whose one output is known to have the type and shape of `result`.
-    Wire copyOp(Op op, std::vector<Wire> inputs, Fact result) {
-        return appendOne(std::move(op), std::move(inputs), result.type, std::move(result.shape));
-    }
+    /// Adds an operator whose one output is known to have this type and shape.
+    Wire appendOne(Op op, std::vector<Wire> inputs, Type type, Shape shape);
     /// Adds all of `source`, reading `inputs` in place of its inputs, and returns its outputs.
     std::vector<Wire> inlineGraph(const Graph& source, const std::vector<Wire>& inputs);
 
@@ -90,7 +88,6 @@ private:
     };
 
     std::vector<Wire> append(Op op, std::vector<Wire> inputs, std::vector<Fact> outputs);
-    Wire appendOne(Op op, std::vector<Wire> inputs, Type type, Shape shape);
     std::vector<Wire> foldLastNode();
     Wire withRank(Wire x, int rank);
     void requireRoomFor(int64_t constantElements) const;

@@ -67,9 +67,6 @@ struct Plan {
     CursorTable cursors;
     kernels::Operand output; ///< a row for each channel
     std::function<int64_t(int64_t)> outputSamplesForLength;
-    /// The most samples that one pulse takes. It is above `pulseSamples` if large layers get so few frames from those
-    /// that fetching their weights is most of the work.
-    int32_t longestPulse = pulseSamples;
     int64_t mostOutputAhead = 0; ///< by how many samples the output can outrun the input
 
     /// Makes the plan whose state a checkpoint of version 1 holds, if that is not this one.
@@ -85,6 +82,10 @@ struct Plan {
     bool startsSettled = false, poisonsScratch = false;
     kernels::Kernel copy = nullptr;
     Arena arena; ///< owns the steps, their arguments and the packed weights
+
+    /// The most samples that one pulse takes. It is above `pulseSamples` if large layers get so few frames from those
+    /// that fetching their weights is most of the work.
+    int32_t longestPulse() const noexcept { return stages.front().mostFrames; }
 };
 
 } // namespace tactus::runtime

@@ -151,6 +151,7 @@ void checkStack(Workbench& bench, bool lstm, int layers, int units, bool gatesMo
           1e-6);
     CHECK(bench.error(three, 3 * steps, units, [&](int row, int unit) { return bench.at(one, row % steps, unit); }) ==
           0);
+    CHECK(bench.at(single.state, 0, (layers - 1) * units) == bench.at(one, steps - 1, 0));
 }
 
 } // namespace

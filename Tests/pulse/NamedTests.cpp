@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Net, "Long blocks give a large layer many frames at once, and t
     const Wire joined = concat({frames, mul(squashed, weights({1, 2, 1}))}, 1);
     const Network whole = network(convTranspose(joined, weights({42, 1, hop}, 42), {{hop}, {}}));
     const auto plan = pulse::pulse(whole, {.poisonScratch = true}).plan;
-    CHECK(plan->longestPulse == std::min(16 * hop, 1024));
+    CHECK(plan->longestPulse() == std::min(16 * hop, 1024));
 
     Random blocks(1);
     const Channels input = noise(1, 5000, blocks);

@@ -84,7 +84,7 @@ void Linker::link(const Program& program, bool batchEveryStage, runtime::Plan& p
         const int64_t mostFrames = batchEveryStage || waitsForWeights(stage) ? std::max(usual, batch) : usual;
         plan.stages.push_back({stage.dependencies, {}, static_cast<int32_t>(mostFrames)});
         if (mostFrames > usual)
-            plan.stages[0].mostFrames = plan.longestPulse = std::max(plan.longestPulse, samplesFor(mostFrames, stage));
+            plan.stages[0].mostFrames = std::max(plan.longestPulse(), samplesFor(mostFrames, stage));
         plan.facts.periodSamples = std::lcm(plan.facts.periodSamples, stage.frames.period());
         if (plan.facts.periodSamples > limits::periodSamples)
             throw ModelError("the network's rates repeat only after more than the limit of " +

@@ -30,6 +30,12 @@ std::pair<Padding, Wire> withoutTimePadding(const Builder& builder, Wire x) {
     return {{pad->axis, pad->before, after, pad->value}, inner};
 }
 
+/// The convolution, if it has one group and constant weights.
+const Conv* asPlainConvolution(const Match& match) {
+    const auto* op = match.as<Conv>();
+    return op && op->groups == 1 && match.builder.constantOf(match.in[1]) ? op : nullptr;
+}
+
 /// Puts `dilation - 1` zeros between the taps along `axis`.
 Wire spreadTaps(Builder& builder, Wire weights, int axis, int64_t dilation) {
     const Dim span = (builder.size(weights, axis) - 1) * dilation + 1;
@@ -41,9 +47,9 @@ Wire spreadTaps(Builder& builder, Wire weights, int axis, int64_t dilation) {
 
 /// A convolution of channels that were concatenated is the sum of convolutions of the parts, which need no copy.
 Replacement splitConvolutionOfConcat(const Match& match) {
-    const auto* op = match.as<Conv>();
+    const Conv* op = asPlainConvolution(match);
     Builder& builder = match.builder;
-    if (!op || op->groups != 1 || !builder.constantOf(match.in[1]))
+    if (!op)
         return {};
     const auto [padding, x] = withoutTimePadding(builder, match.in[0]);
     const auto* concat = builder.graph().madeBy<Concat>(x);
@@ -75,9 +81,9 @@ Replacement splitConvolutionOfConcat(const Match& match) {
 
 /// A convolution of a few channels that were spread over many, with no bias, reads the few instead.
 Replacement skipWideningMix(const Match& match) {
-    const auto* op = match.as<Conv>();
+    const Conv* op = asPlainConvolution(match);
     Builder& builder = match.builder;
-    if (!op || op->groups != 1 || !builder.constantOf(match.in[1]))
+    if (!op)
         return {};
     const auto [padding, wide] = withoutTimePadding(builder, match.in[0]);
     const auto* mix = builder.graph().madeBy<Conv>(wide);

@@ -80,14 +80,14 @@ Replacement padConvolution(const Match& match) {
 /// A node that keeps the length and has no state works frame by frame, so the crop that its inputs share can follow it.
 Replacement cropAfterwards(const Match& match) {
     Builder& builder = match.builder;
-    Fact result = match.result;
-    const int time = timeAxis(result.shape);
+    Shape shape = match.result.shape;
+    const int time = timeAxis(shape);
     if (time < 0 || match.as<Recurrent>() || match.as<Scan>())
         return {};
     std::optional<int64_t> shared;
     for (const Wire wire : match.in)
         if (const int axis = timeAxis(builder.shape(wire)); axis >= 0) {
-            const bool keepsLength = builder.size(wire, axis) == result.shape[time];
+            const bool keepsLength = builder.size(wire, axis) == shape[time];
             shared = std::min(shared.value_or(INT64_MAX), keepsLength ? asCropped(builder.graph(), wire).frames : 0);
         }
     if (shared.value_or(0) == 0)
@@ -99,8 +99,8 @@ Replacement cropAfterwards(const Match& match) {
             const auto [whole, frames] = asCropped(builder.graph(), wire);
             wire = crop(builder, whole, frames - *shared);
         }
-    result.shape[time] = result.shape[time] + *shared;
-    return crop(builder, builder.copyOp(match.op, std::move(longer), std::move(result)), *shared);
+    shape[time] = shape[time] + *shared;
+    return crop(builder, builder.appendOne(match.op, std::move(longer), match.result.type, shape), *shared);
 }
 
 } // namespace
