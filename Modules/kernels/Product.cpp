@@ -18,6 +18,8 @@ namespace {
 
 constexpr int mostRows = std::min(8, tileRegisters / 2 - 1);
 constexpr int mostVectors = 4;
+/// A tile may take the compiler's spare register too, if its multiply-adds are fused and their order is pinned.
+constexpr int mostTileRegisters = tileRegisters + (HWY_ARCH_X86 && HWY_NATIVE_FMA ? 1 : 0);
 
 /// `Rows` by `Vectors` sums of one panel, from `position` on.
 template <Lanes mode, int Rows, int Vectors>
@@ -31,26 +33,31 @@ public:
         if (product.addend.present)
             tile.template combine<false>(product.addend, context);
         tile.accumulate(product, panel, context, position);
-        tile.activate(product.activation, panel.weights + panelStride);
-        if (product.factor.present)
-            tile.template combine<true>(product.factor, context);
-        if (product.residual.present)
-            tile.template combine<false>(product.residual, context);
+        const bool endsInTanh =
+            product.activation == Activation::Tanh && !product.factor.present && !product.residual.present;
+        if (positionsInLanes && endsInTanh && lastLanes >= lanes) {
+            tile.tanhAndWrite(product, context);
+        } else {
+            tile.activate(product.activation, panel.weights + panelStride);
+            if (product.factor.present)
+                tile.template combine<true>(product.factor, context);
+            if (product.residual.present)
+                tile.template combine<false>(product.residual, context);
+            if (product.output.present)
+                tile.write(product.output, context, lastLanes);
+            if (product.sum.present)
+                tile.writeSum(product, context, lastLanes);
+        }
         if constexpr (positionsInLanes)
             if (product.follower.channels > 0)
                 tile.follow(product.follower, context, lastLanes);
-        if (product.output.present)
-            tile.write(product.output, context, lastLanes);
-        if (product.sum.present) {
-            tile.template combine<false>(product.summand, context);
-            tile.write(product.sum, context, lastLanes);
-        }
     }
 
 private:
     static constexpr bool positionsInLanes = mode == Lanes::Positions;
     /// A low tile has too few sums to hide their latency, so it makes each in two parts, whatever its width.
     static constexpr bool inPairs = positionsInLanes && (2 * Rows + 1) * mostVectors <= tileRegisters;
+    static constexpr bool fillsRegisters = (Rows + 1) * Vectors > tileRegisters;
     static constexpr int panelStride = positionsInLanes ? Rows : Vectors * lanes;
 
 #define TACTUS_EACH_SUM TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
@@ -107,11 +114,14 @@ private:
         Vec shared[Vectors];
         TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =
             load((positionsInLanes ? input : weights) + v * lanes);
-        TACTUS_EACH_SUM {
-            const Vec own = positionsInLanes          ? splat(weights[r])
-                            : mode == Lanes::Channels ? splat(input[r * rowStride])
-                                                      : load(input + r * rowStride + v * lanes);
-            to[r][v] = hn::MulAdd(own, shared[v], to[r][v]);
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
+            const float* own = positionsInLanes ? weights + r : input + r * rowStride;
+            const Vec broadcast = splat(*own);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) to[r][v] =
+                hn::MulAdd(mode == Lanes::Depthwise ? load(own + v * lanes) : broadcast, shared[v], to[r][v]);
+            if constexpr (fillsRegisters) {
+                TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) to[r][v] = pinned(to[r][v]);
+            }
         }
     }
 
@@ -145,6 +155,28 @@ private:
             TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes);
         } else {
             TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
+        }
+    }
+
+    HWY_INLINE void writeSum(const Product& product, const Context& context, int lastLanes) const {
+        Tile total = *this;
+        total.combine<false>(product.summand, context);
+        total.write(product.sum, context, lastLanes);
+    }
+
+    /// The stores of one row take no time while the next row's tanh is being made.
+    HWY_INLINE void tanhAndWrite(const Product& product, const Context& context) {
+        const float* summand = corner(product.summand, context);
+        float *output = corner(product.output, context), *sum = corner(product.sum, context);
+        const ptrdiff_t outputStride = product.output.rowStride, summandStride = product.summand.rowStride,
+                        sumStride = product.sum.rowStride;
+        const bool hasOutput = product.output.present, hasSum = product.sum.present;
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = tanh(sums[r][v]);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) if (hasOutput)
+                store(sums[r][v], output + r * outputStride + v * lanes);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) if (hasSum)
+                store(sums[r][v] + load(summand + r * summandStride + v * lanes), sum + r * sumStride + v * lanes);
         }
     }
 
@@ -204,10 +236,10 @@ HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Cont
     const Context context = shared;
     const int end = product.positions.in(context);
     if constexpr (mode == Lanes::Positions)
-        coverLanes<Size, std::min(mostVectors, tileRegisters / (Size + 1))>(product, panel, context, 0, end);
+        coverLanes<Size, std::min(mostVectors, mostTileRegisters / (Size + 1))>(product, panel, context, 0, end);
     else
-        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, tileRegisters / Size - 1), Size>(product, panel,
-                                                                                                   context, 0, end);
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product, panel,
+                                                                                                       context, 0, end);
 }
 
 template <Lanes mode, int... Indices>

@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+
 // Register tiles stay in registers only if every loop over them is unrolled.
 #ifndef TACTUS_UNROLL
 #if defined(__clang__)
@@ -78,6 +80,25 @@ HWY_INLINE const T* pinned(const T* pointer) {
     return pointer;
 }
 
+/// Where registers are few and an instruction cannot broadcast, a constant is best read as an operand in memory.
+/// Compilers would rather spend an instruction and a register on it, so its address is hidden from them.
+template <const auto& values>
+class Constants {
+public:
+    HWY_INLINE Constants() : first(inMemory ? pinned(vectors.data()) : nullptr) {}
+    HWY_INLINE Vec operator[](int index) const { return inMemory ? load(first + index * lanes) : splat(values[index]); }
+
+private:
+    static constexpr bool inMemory = HWY_ARCH_X86 && lanes < 16;
+    alignas(Vec) static constexpr auto vectors = [] {
+        std::array<float, std::size(values) * lanes> all{};
+        for (size_t i = 0; i < all.size(); ++i)
+            all[i] = values[i / lanes];
+        return all;
+    }();
+    const float* first;
+};
+
 /// These keep a NaN in `x`. The x86 instructions do so for their second operand; NEON's drop it.
 HWY_INLINE Vec atMost(Vec x, Vec limit) {
     return HWY_ARCH_X86 ? hn::Min(limit, x) : hn::IfThenElse(limit < x, limit, x);
@@ -87,16 +108,20 @@ HWY_INLINE Vec atLeast(Vec x, Vec limit) {
     return HWY_ARCH_X86 ? hn::Max(limit, x) : hn::IfThenElse(limit > x, limit, x);
 }
 
+inline constexpr float tanhLimits[] = {-9, 9};
+inline constexpr float tanhAbove[] = {74880128.0f, 10019729.0f, 261750.109f, 1543.21167f};
+inline constexpr float tanhBelow[] = {74880128.0f, 34979760.0f, 1937671.62f, 24602.8848f, 58.2310219f};
+
 /// Up to 9, tanh is the minimax ratio of degrees 9 and 8, with a relative error of 3e-8 before rounding; beyond that
 /// it is ±1. NaN stays NaN.
 HWY_INLINE Vec tanh(Vec x) {
-    x = atLeast(atMost(x, splat(9)), splat(-9));
+    const Constants<tanhLimits> limits;
+    const Constants<tanhAbove> p;
+    const Constants<tanhBelow> q;
+    x = atLeast(atMost(x, limits[1]), limits[0]);
     const Vec u = x * x;
-    Vec above = u + splat(1543.21167f), below = hn::MulAdd(u, splat(58.2310219f), splat(24602.8848f));
-    above =
-        hn::MulAdd(hn::MulAdd(hn::MulAdd(above, u, splat(261750.109f)), u, splat(10019729.0f)), u, splat(74880128.0f));
-    below =
-        hn::MulAdd(hn::MulAdd(hn::MulAdd(below, u, splat(1937671.62f)), u, splat(34979760.0f)), u, splat(74880128.0f));
+    const Vec above = hn::MulAdd(hn::MulAdd(hn::MulAdd(u + p[3], u, p[2]), u, p[1]), u, p[0]);
+    const Vec below = hn::MulAdd(hn::MulAdd(hn::MulAdd(hn::MulAdd(u, q[4], q[3]), u, q[2]), u, q[1]), u, q[0]);
     return above * x / below;
 }
 

@@ -20,8 +20,10 @@ double activated(Activation activation, double x, double slope) {
     }
 }
 
-/// One panel with three inputs and every fused extra, against sums in double precision.
-void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Activation activation) {
+/// One panel with three inputs and every fused extra, against sums in double precision. If it `endsAtActivation`, there
+/// is no factor or residual.
+void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Activation activation,
+                  bool endsAtActivation) {
     constexpr int inputs = 3;
     const PanelLayout layout = panelLayout(bench.set, mode);
     const int stride = (channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple;
@@ -38,6 +40,7 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
     const auto extra = [&](bool filled) { return Product::Optional{bench.rows(rows, lanes, filled), true}; };
     Product task{{&panel, 1}, {0, 1},      false,       activation,  extra(false),
                  extra(true), extra(true), extra(true), extra(true), extra(false)};
+    task.factor.present = task.residual.present = !endsAtActivation;
     if (inLanes)
         task.follower = {2, mixing.data(), bench.rows(2, lanes, false), {bench.rows(2, lanes, true), true}};
     product(&task, bench.context(positions));
@@ -48,8 +51,8 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
         for (int i = 0; i < inputs; ++i)
             sum += weights[(2 + i) * stride + channel] *
                    bench.at(source, inLanes ? 0 : row, offsets[i] + (mode == Lanes::Channels ? 0 : lane));
-        return activated(activation, sum, weights[stride + channel]) * bench.at(task.factor, row, lane) +
-               bench.at(task.residual, row, lane);
+        const double value = activated(activation, sum, weights[stride + channel]);
+        return endsAtActivation ? value : value * bench.at(task.factor, row, lane) + bench.at(task.residual, row, lane);
     };
     const auto followed = [&](int row, int lane) {
         double sum = mixing[row * (1 + channels)] + static_cast<double>(bench.at(task.follower.addend, row, lane));
@@ -57,7 +60,7 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
             sum += mixing[row * (1 + channels) + 1 + channel] * y(channel, lane);
         return sum;
     };
-    CAPTURE(bench.name, mode, channels, positions, activation);
+    CAPTURE(bench.name, mode, channels, positions, activation, endsAtActivation);
     CHECK(bench.error(task.output, rows, lanes, y) < 2e-6);
     CHECK(bench.error(task.sum, rows, lanes,
                       [&](int row, int lane) { return y(row, lane) + bench.at(task.summand, row, lane); }) < 2e-6);
@@ -76,7 +79,9 @@ TEST_CASE("Every tile of a product is right, and writes nothing outside its outp
             for (const int positions : {1, 7, 15, 16, 31, 40, 64}) {
                 bench.clear();
                 const int channels = whole - turn % layout.channelMultiple;
-                checkProduct(bench, mode, channels, positions, static_cast<Activation>(turn++ % 5));
+                checkProduct(bench, mode, channels, positions, static_cast<Activation>(turn++ % 5), false);
+                bench.clear();
+                checkProduct(bench, mode, channels, positions, Activation::Tanh, true);
             }
     }
 }
