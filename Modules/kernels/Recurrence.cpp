@@ -83,7 +83,8 @@ HWY_INLINE void stepBlocks(const Recurrence& task, const Row* rows, const Moment
         if (block->form == Form::Half) {
             RecurrentTile<lstm, stacked, Rows, 1, 4>(task, rows, block, moment).template run<true>();
         } else if (Rows == 1 && block->form == Form::Double) {
-            RecurrentTile<lstm, stacked, 1, 2, roomy ? 2 : 1>(task, rows, backwards ? block - 1 : block, moment).run();
+            constexpr int chains = roomy || (!lstm && !stacked) ? 2 : 1;
+            RecurrentTile<lstm, stacked, 1, 2, chains>(task, rows, backwards ? block - 1 : block, moment).run();
             ++i;
         } else {
             RecurrentTile<lstm, stacked, Rows, 1, 2>(task, rows, block, moment).run();
@@ -215,6 +216,9 @@ HWY_AFTER_NAMESPACE();
 namespace tactus::kernels {
 
 RecurrenceLayout recurrenceLayout(InstructionSet set, bool lstm, bool stacked, int64_t units) {
+    // Some CPUs take twice as long over the widest vectors, whose upper half would be empty.
+    if (set == InstructionSet::Avx512 && units <= 8)
+        set = InstructionSet::Avx2;
     return TACTUS_FOR(set, cellLayout)(lstm, stacked, units);
 }
 

@@ -16,14 +16,17 @@ public:
 
     Recurrence::Block blockFrom(int64_t first) const {
         const int64_t end = std::min(total, first + lanes);
-        const int64_t firstQuad = std::max<int64_t>(first / units - 1, 0) * units / 4,
-                      quads = (((end - 1) / units + 1) * units + 3) / 4 - firstQuad;
+        // Two narrow blocks are quickest side by side, even if that weighs some units by zero.
+        const bool sideBySide = lanes < 16 && total <= 2 * lanes;
+        const int64_t firstRead = sideBySide ? 0 : std::max<int64_t>(first / units - 1, 0) * units,
+                      endRead = sideBySide ? total : ((end - 1) / units + 1) * units;
+        const int64_t firstQuad = firstRead / 4, quads = (endRead + 3) / 4 - firstQuad;
         const int64_t signals = std::ssize(stack.layers[0].inputWeights) / ((stack.lstm ? 4 : 3) * units);
         const float* start = rows(first, 1 + signals, {0, 1, 2, 3}, lanes, [&](int64_t row, int sum, int64_t unit) {
             return row == 0 ? bias(sum, unit) : unit < units ? inputWeight(sum, unit, row - 1, signals) : 0;
         });
 
-        const bool half = first > 0 && 2 * (end - first) <= lanes;
+        const bool half = first > 0 && !sideBySide && 2 * (end - first) <= lanes;
         const bool allSums = half || stack.lstm || total > units;
         const auto weightOf = [&](int64_t row, int sum, int64_t unit) {
             const int64_t onDiagonal = (unit / 4 + row / 4) % quads * 4 + (unit + row) % 4;
