@@ -60,6 +60,15 @@ Order cheapestOrder(const Program& program, const std::vector<View>& inputs, con
     return best;
 }
 
+/// The order that a reshape would copy the result to, if that has the same lanes as `order`.
+Order readyForReshape(const Shape& shape, const Order& order, const Shape& nextShape) {
+    const View result = denseView(Type::Float, shape, order);
+    if (result.reshaped(nextShape))
+        return order;
+    const Order ofCopy = orderForReshape(result, nextShape);
+    return ofCopy.back() == order.back() ? ofCopy : order;
+}
+
 /// `views` are the output and then the inputs.
 void linkMap(Linker& linker, Function function, kernels::Kernel kernel, const std::vector<View>& views) {
     std::vector<Loop> loops = linker.loopsOver(views);
@@ -138,7 +147,7 @@ Function kernelFunction(graph::Function function, Type result) {
 }
 
 View emitMap(Program& program, Function function, std::vector<View> inputs, Type type, const Shape& shape,
-             const ForcesCopy& forcesCopy) {
+             const ForcesCopy& forcesCopy, const Shape* nextShape) {
     // An axis along which every input repeats is computed once.
     Shape distinct = shape;
     for (View& input : inputs)
@@ -161,7 +170,9 @@ View emitMap(Program& program, Function function, std::vector<View> inputs, Type
             !suitsLanes(input, order.back()))
             input = relaid(program, input, order);
 
-    std::vector<View> views{program.allocate(type, distinct, order)};
+    const bool sparesCopy = vectorKernel && nextShape && distinct == shape;
+    std::vector<View> views{
+        program.allocate(type, distinct, sparesCopy ? readyForReshape(shape, order, *nextShape) : order)};
     views.insert(views.end(), inputs.begin(), inputs.end());
     program.emit(inputs, {views[0]},
                  [=](Linker& linker) { linkMap(linker, function, vectorKernel ? vectorKernel : scalarKernel, views); });

@@ -89,9 +89,7 @@ View adjacentAlong(Program& program, const View& view, int axis, const Order& or
     return copyOf(program, spread, wanted).broadcastTo(view.shape);
 }
 
-View reshape(Program& program, const View& view, const Shape& to) {
-    if (const auto same = view.reshaped(to))
-        return *same;
+Order orderForReshape(const View& view, const Shape& to) {
     // A copy in row-major order can take any shape. If the frames stay whole, time is free to lie anywhere.
     Order order = rowMajor(view.rank());
     const int time = view.timeAxis();
@@ -99,7 +97,13 @@ View reshape(Program& program, const View& view, const Shape& to) {
         std::erase(order, time);
         order.insert(naturalOrder(view).back() == time ? order.end() : order.begin(), time);
     }
-    return *copyOf(program, view, order).reshaped(to);
+    return order;
+}
+
+View reshape(Program& program, const View& view, const Shape& to) {
+    if (const auto same = view.reshaped(to))
+        return *same;
+    return *copyOf(program, view, orderForReshape(view, to)).reshaped(to);
 }
 
 View concatenate(Program& program, const std::vector<View>& parts, int axis, const Shape& shape) {

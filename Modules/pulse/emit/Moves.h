@@ -25,6 +25,8 @@ View relaid(Program& program, const View& view, const Order& order);
 /// The view itself if it is adjacent along `axis`, else a copy that is.
 View adjacentAlong(Program& program, const View& view, int axis, const Order& order);
 
+/// The order in which `reshape` copies a view that cannot take the shape as it lies.
+Order orderForReshape(const View& view, const Shape& to);
 View reshape(Program& program, const View& view, const Shape& to);
 /// Along any axis but time.
 View concatenate(Program& program, const std::vector<View>& parts, int axis, const Shape& shape);

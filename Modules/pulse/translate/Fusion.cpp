@@ -56,8 +56,12 @@ void Translator::findFormulas() {
 
 View Translator::mapped(const Node& node, Function function, const std::vector<View>& inputs) {
     const Wire result = node.outputs[0];
-    return emitMap(program, function, inputs, graph.type(result), graph.shape(result),
-                   [&](const View& view) { return forcesCopy(result, view); });
+    const Node* next = &node + 1;
+    const bool reshapes =
+        values[result].readers == std::vector{next} && std::holds_alternative<graph::Reshape>(next->op);
+    return emitMap(
+        program, function, inputs, graph.type(result), graph.shape(result),
+        [&](const View& view) { return forcesCopy(result, view); }, reshapes ? &shapeOf(*next) : nullptr);
 }
 
 /// Fuses `function(linear, other)`; `other` is -1 for a function of one input.
