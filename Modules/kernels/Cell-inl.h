@@ -71,10 +71,10 @@ HWY_INLINE Vec innerValue(const Vec (&sums)[4], Vec c) {
 /// The second half: the new h, from the inner value and the last sum.
 template <bool lstm>
 HWY_INLINE Vec outerValue(Vec inner, Vec sum, Vec h) {
-    const Tanh candidate = factoredTanh<true>(inner);
+    const Vec share = pinned(logistic(sum).value());
+    const Tanh candidate = factoredTanh<true>(pinned(inner));
     if constexpr (lstm)
-        return candidate.even * logistic(sum).times(candidate.odd);
-    const Vec share = logistic(sum).value();
+        return candidate.even * (candidate.odd * share);
     return hn::MulAdd(candidate.even, candidate.odd * share, hn::NegMulAdd(h, share, h));
 }
 

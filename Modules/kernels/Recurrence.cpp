@@ -44,23 +44,26 @@ HWY_INLINE auto sumOfQuads(hn::Vec<Wide> x) {
         return sumOfQuads<Half>(hn::LowerHalf(Half(), x) + hn::UpperHalf(Half(), x));
 }
 
-/// The head's weighted sum for one step. Two rows share the additions across the lanes.
-template <size_t Rows>
-HWY_INLINE void sumHead(const float* weights, const std::array<Row, Rows>& rows, const Moment& moment, int blocks,
-                        const Units* held) {
+/// The head's weighted sum for the step before `moment`, if there was one. Two rows share the additions across the
+/// lanes.
+template <int Rows>
+HWY_INLINE void sumHead(const Recurrence& task, const Row* rows, const Moment& moment, const Units* held) {
+    const float* weights = task.head.weights;
+    if (!weights || moment.step <= moment.lag)
+        return;
     Vec sums[Rows];
-    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) sums[r] =
-        (held ? held[r].h : load(rows[r].state + moment.next)) * load(weights);
+    TACTUS_UNROLL for (int r = 0; r < Rows; ++r) sums[r] =
+        (held ? pinned(held[r].h) : load(rows[r].state + moment.last)) * load(weights);
     TACTUS_KEEP_LOOP
-    for (int unit = lanes; unit < blocks * lanes; unit += lanes) {
-        TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) sums[r] =
-            hn::MulAdd(load(rows[r].state + moment.next + unit), load(weights + unit), sums[r]);
+    for (int unit = lanes; !held && unit < std::ssize(task.blocks) * lanes; unit += lanes) {
+        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) sums[r] =
+            hn::MulAdd(load(rows[r].state + moment.last + unit), load(weights + unit), sums[r]);
     }
     const Vec first = sums[0], second = sums[Rows - 1];
     const auto pairs =
         sumOfQuads<Tag>(hn::InterleaveLower(Tag(), first, second) + hn::InterleaveUpper(Tag(), first, second));
     const auto totals = pairs + hn::Shuffle1032(pairs);
-    TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) rows[r].headOutput[moment.step - moment.lag] =
+    TACTUS_UNROLL for (int r = 0; r < Rows; ++r) rows[r].headOutput[moment.step - 1 - moment.lag] =
         hn::GetLane(r == 0 ? totals : hn::Shuffle2301(totals));
 }
 
@@ -99,15 +102,24 @@ HWY_INLINE void stepHeld(const Recurrence& task, const Row* rows, const Moment& 
     using Tile = RecurrentTile<lstm, stacked, 1, 1, chains, HeldQuads>;
     Tile first(task, rows, task.blocks.data(), moment, held);
     if constexpr (Rows == 1) {
-        first.template accumulate<0, 3>();
+        // The sum that has the longest way to go comes first.
+        if constexpr (lstm) {
+            first.template accumulate<2, 3>();
+            first.template accumulate<0, 2>();
+        } else {
+            first.template accumulate<0, 1>();
+            first.template accumulate<1, 3>();
+        }
         first.activate();
         first.template accumulate<3, 4>();
+        sumHead<Rows>(task, rows, moment, held);
         first.finish();
     } else {
         Tile second(task, rows + 1, task.blocks.data(), moment, held + 1);
         first.template accumulate<0, 4>();
         first.activate();
         second.template accumulate<0, 4>();
+        sumHead<Rows>(task, rows, moment, held);
         first.finish();
         second.activate();
         second.finish();
@@ -124,6 +136,7 @@ HWY_INLINE void step(const Recurrence& task, const Row* rows, const Moment& mome
         TACTUS_KEEP_LOOP
         for (int r = 0; r < Rows; r += together)
             stepBlocks<lstm, stacked, together>(task, rows + r, moment);
+        sumHead<Rows>(task, rows, moment, nullptr);
     }
 }
 
@@ -156,9 +169,8 @@ HWY_NOINLINE HWY_FLATTEN void runRows(const Recurrence& shared, const std::array
             TACTUS_UNROLL for (size_t r = 0; r < Rows; ++r) open<lstm>(task, rows[r], moment.step, blocks);
         }
         step<lstm, stacked, HeldQuads, Rows>(task, rows.data(), moment, held);
-        if (task.head.weights && moment.step >= moment.lag)
-            sumHead(task.head.weights, rows, moment, blocks, HeldQuads > 0 ? held : nullptr);
     }
+    sumHead<Rows>(task, rows.data(), moment, HeldQuads > 0 ? held : nullptr);
 
     if (HeldQuads > 0)
         storeHeld();

@@ -140,7 +140,7 @@ public:
         TACTUS_EACH_BLOCK {
             const int unit = firstUnit + b * lanes;
             const Units old = before(r, b);
-            const Vec h = outerValue<lstm>(pinned(inner[r][b]), sums[r][b][3], old.h);
+            const Vec h = outerValue<lstm>(inner[r][b], sums[r][b][3], old.h);
             write(r, unit, whereMoving(unit, {h, lstm ? inner[r][b] : old.c}, old));
         }
     }
