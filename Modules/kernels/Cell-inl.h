@@ -17,18 +17,23 @@ struct Tanh {
     Vec even, odd;
 };
 
+/// b and c of u² + b u + c, for the two factors above and the two below.
+inline constexpr float tanhFactors[] = {1365.40942f, 13381.7061f, 177.802155f, 5595.70703f,
+                                        328.533386f, 804.539246f, 93.9713516f, 1598.32385f};
+
 /// The ratio of `tanh`, in quadratic factors. If it runs `alone`, the multipliers have time for the additions too.
 template <bool alone>
 HWY_INLINE Tanh factoredTanh(Vec x) {
-    constexpr float slope = 0.0171729755f, limit = 9;
+    constexpr float slope = 0.0171729755f, limit = tanhLimits[1];
+    const Constants<tanhFactors> factors;
+    const Constants<tanhLimits> limits;
     const Vec u = x * x;
-    const auto quadratic = [&](float b, float c) TACTUS_INLINE_LAMBDA {
-        return hn::MulAdd(alone ? hn::MulAdd(x, x, splat(b)) : u + splat(b), u, splat(c));
+    const auto quadratic = [&](int i) TACTUS_INLINE_LAMBDA {
+        return hn::MulAdd(alone ? hn::MulAdd(x, x, factors[2 * i]) : u + factors[2 * i], u, factors[2 * i + 1]);
     };
-    const Vec above = quadratic(1365.40942f, 13381.7061f) * quadratic(177.802155f, 5595.70703f);
-    const Vec below = quadratic(328.533386f, 804.539246f) * quadratic(93.9713516f, 1598.32385f);
+    const Vec above = quadratic(0) * quadratic(1), below = quadratic(2) * quadratic(3);
     return {hn::IfThenElse(u < splat(limit * limit), above / below, splat(1 / (limit * slope))),
-            atLeast(atMost(x, splat(limit)), splat(-limit)) * splat(slope)};
+            atLeast(atMost(x, limits[1]), limits[0]) * splat(slope)};
 }
 
 struct Fraction {
@@ -43,16 +48,22 @@ HWY_INLINE Vec bounded(Vec x) {
     return atLeast(atMost(x, splat(1e33f)), splat(-1e33f));
 }
 
+/// The least and the greatest n, and what makes the last bits of n the exponent of 2^n / 4.
+inline constexpr float exponentTerms[] = {-80, 80, 0x1.8p23f + 125};
+inline constexpr float powerAbove[] = {4 * 43.0765499f, 72.2458668f, 12.6843848f};
+inline constexpr float powerBelow[] = {43.0765499f, -11.7969292f};
+
 /// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to
 /// 3e-8. That error fades near 0 and 1, where a cell's long memory would magnify it.
 HWY_INLINE Fraction logistic(Vec x) {
+    const Constants<exponentTerms> terms;
+    const Constants<powerAbove> p;
+    const Constants<powerBelow> q;
     const Vec n = hn::Round(x), r = x - n;
-    // This sum's last bits are the exponent of 2^n / 4.
-    const Vec biased = hn::Min(hn::Max(n, splat(-80)), splat(80)) + splat(0x1.8p23f + 125);
+    const Vec biased = hn::Min(hn::Max(n, terms[0]), terms[1]) + terms[2];
     const Vec power = hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<Tag>(), biased)));
-    constexpr float atZero = 43.0765499f;
-    const Vec cubic = hn::MulAdd(r + splat(12.6843848f), r * r, hn::MulAdd(r, splat(72.2458668f), splat(4 * atZero)));
-    const Vec quadratic = hn::MulAdd(r - splat(11.7969292f), r, splat(atZero));
+    const Vec cubic = hn::MulAdd(r + p[2], r * r, hn::MulAdd(r, p[1], p[0]));
+    const Vec quadratic = hn::MulAdd(r + q[1], r, q[0]);
     return {quadratic, hn::MulAdd(power, cubic, quadratic)};
 }
 
