@@ -1,5 +1,7 @@
 #include "Plugin/Loader.h"
 
+#include <algorithm>
+
 namespace tactus::plugin {
 
 Loader::~Loader() {
@@ -27,6 +29,14 @@ void Loader::post(Kind kind, Job job) {
     std::erase_if(queue, [kind](const auto& waiting) { return waiting.first == kind; });
     queue.emplace_back(kind, std::move(job));
     wake.notify_one();
+}
+
+bool Loader::unlessWaiting(Kind kind, const Job& quickJob) {
+    const std::lock_guard lock(queueMutex);
+    if (std::ranges::any_of(queue, [kind](const auto& waiting) { return waiting.first == kind; }))
+        return false;
+    quickJob();
+    return true;
 }
 
 std::unique_lock<std::mutex> Loader::takeTurn() {

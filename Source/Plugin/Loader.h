@@ -26,6 +26,8 @@ public:
 
     void start();
     void post(Kind kind, Job job);
+    /// Runs `quickJob`, during which nothing can be posted, or returns false if a job of that kind waits.
+    bool unlessWaiting(Kind kind, const Job& quickJob);
 
     /// Finishes every job. No other begins while the caller holds the returned lock.
     std::unique_lock<std::mutex> takeTurn();

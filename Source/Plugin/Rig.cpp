@@ -284,7 +284,11 @@ void Rig::followProgramAndSize() {
                 loadModel(last->source, last->settings);
             update([](Status& next) { next.modelCursor = next.model ? next.model->source->path : ""; });
         });
-        wantedProgram.compare_exchange_strong(index, noProgram);
+        // Asking for a file cancels the program. So one that is still wanted is newer than any waiting file, and stays
+        // wanted until that has loaded.
+        if (!loader.unlessWaiting(Loader::Kind::Model,
+                                  [&] { wantedProgram.compare_exchange_strong(index, noProgram); }))
+            break;
     }
 
     const double size = steppedSize(get(Parameter::Size));

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <random>
+#include <thread>
 #include <utility>
 
 namespace tactus::plugin::test {
@@ -53,6 +54,22 @@ TEST_CASE("The last of several requests wins") {
         rig.requestProgram(1);
         rig.finishLoading();
         REQUIRE(rig.status().model->source->factoryId == "declipper");
+    }
+}
+
+TEST_CASE("A program outlasts an earlier file, though the loader was busy with another program") {
+    const TemporaryFolder folder;
+    const std::string path = folder.write("a.nam", linearCapture(0.5));
+    Rig rig([] {});
+    for (int round = 0; round < 20; ++round) {
+        loadPlain(rig, path);
+        rig.requestProgram(1);
+        rig.requestWorkerMode(stream::WorkerMode::Off); // wakes the loader
+        std::this_thread::sleep_for(std::chrono::microseconds(50 * round));
+        rig.requestModel(path);
+        rig.requestProgram(0);
+        rig.finishLoading();
+        REQUIRE(rig.status().model->source->factoryId == "overdrive");
     }
 }
 
