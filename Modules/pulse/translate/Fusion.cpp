@@ -56,6 +56,7 @@ void Translator::findFormulas() {
 
 View Translator::mapped(const Node& node, Function function, const std::vector<View>& inputs) {
     const Wire result = node.outputs[0];
+    // A later reshape's copy could be in another stage, so sparing it would move what checkpoints hold.
     const Node* next = &node + 1;
     const bool reshapes =
         values[result].readers == std::vector{next} && std::holds_alternative<graph::Reshape>(next->op);
