@@ -10,9 +10,13 @@
 
 #include <array>
 
-// Register tiles stay in registers only if every loop over them is unrolled.
+// Register tiles stay in registers only if every loop over them is unrolled. Under AddressSanitizer that takes minutes
+// to compile, and checks nothing more.
 #ifndef TACTUS_UNROLL
-#if defined(__clang__)
+#if HWY_IS_ASAN
+#define TACTUS_UNROLL
+#define TACTUS_KEEP_LOOP
+#elif defined(__clang__)
 #define TACTUS_UNROLL _Pragma("clang loop unroll(full)")
 #define TACTUS_KEEP_LOOP _Pragma("clang loop unroll(disable) vectorize(disable)")
 #elif defined(__GNUC__)
