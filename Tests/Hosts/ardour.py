@@ -23,6 +23,9 @@ RATES = (MODEL_RATE, 44100)
 FRAMES = 12000
 LEAD_FRAMES = 4000  # of silence, while Ardour's own fades and the model's start pass
 TOLERANCE = 1e-6
+# Before 8.5, Ardour's AVX-512 mixer writes past its buffer at some alignments, which crashes exports with or
+# without a plugin. These flags hold Ardour's own code to SSE2; the plugin still chooses for itself.
+ARDOUR_WITHOUT_AVX = {"ARDOUR_FPU_FLAGS": "15"}
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None, timeout_seconds: int = 180) -> str:
@@ -58,7 +61,7 @@ def read_float_wav(path: Path) -> list[float]:
 
 def install(plugin_format: str, bundle: Path, scanner: Path, home: Path) -> dict[str, str]:
     """Returns the environment in which Ardour finds the plugin and nothing of the user's."""
-    env = {"HOME": str(home), "PATH": os.environ["PATH"], "LV2_PATH": str(home / ".lv2")}
+    env = {"HOME": str(home), "PATH": os.environ["PATH"], "LV2_PATH": str(home / ".lv2")} | ARDOUR_WITHOUT_AVX
     copy = home / f".{plugin_format.lower()}" / bundle.name
     shutil.copytree(bundle, copy)
     if plugin_format == "VST3":
