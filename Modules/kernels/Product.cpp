@@ -26,19 +26,19 @@ template <Lanes mode, int Rows, int Vectors>
 class Tile {
 public:
     /// `lastLanes` is how many lanes of each row's last vector are stored.
-    static HWY_INLINE void run(const Product& product, const Panel& panel, const Context& context, int position,
+    static HWY_INLINE void run(const Product& product, const Context& context, int position,
                                int lastLanes) {
-        Tile tile(panel, position);
-        tile.start(panel.weights);
+        Tile tile(product.panel, position);
+        tile.start(product.panel.weights);
         if (product.addend.present)
             tile.template combine<false>(product.addend, context);
-        tile.accumulate(product, panel, context, position);
+        tile.accumulate(product, context, position);
         const bool endsInTanh =
             product.activation == Activation::Tanh && !product.factor.present && !product.residual.present;
         if (positionsInLanes && endsInTanh && lastLanes >= lanes) {
             tile.tanhAndWrite(product, context);
         } else {
-            tile.activate(product.activation, panel.weights + panelStride);
+            tile.activate(product.activation, product.panel.weights + panelStride);
             if (product.factor.present)
                 tile.template combine<true>(product.factor, context);
             if (product.residual.present)
@@ -76,8 +76,8 @@ private:
 
     HWY_INLINE void start(const float* biases) { TACTUS_EACH_SUM sums[r][v] = ofChannel(biases, r, v); }
 
-    HWY_INLINE void accumulate(const Product& product, const Panel& panel, const Context& context, int position) {
-        const float* weights = panel.weights + 2 * panelStride;
+    HWY_INLINE void accumulate(const Product& product, const Context& context, int position) {
+        const float* weights = product.panel.weights + 2 * panelStride;
         ptrdiff_t weightStride = panelStride;
         if (mode == Lanes::Channels && product.weights.present) {
             weights = product.weights.in(context) + firstLane;
@@ -85,7 +85,7 @@ private:
         }
         Vec others[Rows][Vectors];
         TACTUS_EACH_SUM others[r][v] = splat(0);
-        for (const Term& term : panel.terms) {
+        for (const Term& term : product.panel.terms) {
             const ptrdiff_t rowStride = positionsInLanes ? 1 : term.input.rowStride;
             const float* base = term.input.in(context) + position * rowStride;
             const int32_t *offset = term.offsets, *end = offset + term.count;
@@ -206,48 +206,49 @@ private:
 
 /// Covers the positions from `position` on with tiles of `Vectors` vectors, then with narrower ones.
 template <int Rows, int Vectors>
-HWY_INLINE void coverLanes(const Product& product, const Panel& panel, const Context& context, int position, int end) {
+HWY_INLINE void coverLanes(const Product& product, const Context& context, int position, int end) {
     // Four vectors are better done as two and two than as three and one.
     auto suits = [](int left) { return left > (Vectors - 1) * lanes && (Vectors != 3 || (left - 1) / lanes != 3); };
     for (; suits(end - position); position += Vectors * lanes) {
         const int lastLanes = product.mayOverwriteLanes ? lanes : end - position - (Vectors - 1) * lanes;
-        Tile<Lanes::Positions, Rows, Vectors>::run(product, panel, context, position, lastLanes);
+        Tile<Lanes::Positions, Rows, Vectors>::run(product, context, position, lastLanes);
     }
     if constexpr (Vectors > 1)
         if (position < end)
-            coverLanes<Rows, Vectors - 1>(product, panel, context, position, end);
+            coverLanes<Rows, Vectors - 1>(product, context, position, end);
 }
 
 /// Covers the positions from `position` on with tiles of `Rows` rows, then with lower ones.
 template <Lanes mode, int Rows, int Vectors>
-HWY_INLINE void coverRows(const Product& product, const Panel& panel, const Context& context, int position, int end) {
+HWY_INLINE void coverRows(const Product& product, const Context& context, int position, int end) {
     for (; end - position >= Rows; position += Rows)
-        Tile<mode, Rows, Vectors>::run(product, panel, context, position, panel.channels - (Vectors - 1) * lanes);
+        Tile<mode, Rows, Vectors>::run(product, context, position, product.panel.channels - (Vectors - 1) * lanes);
     if constexpr (Rows > 1) {
         constexpr int lower = Rows > 4 ? 4 : Rows > 2 ? 2 : 1;
         if (position < end)
-            coverRows<mode, lower, Vectors>(product, panel, context, position, end);
+            coverRows<mode, lower, Vectors>(product, context, position, end);
     }
 }
 
 /// `Size` is the panel's channels if positions are in the lanes, else its vectors.
 template <Lanes mode, int Size>
-HWY_FLATTEN void runPanel(const Product& product, const Panel& panel, const Context& shared) noexcept {
+HWY_FLATTEN void runPanel(const void* arguments, const Context& shared) noexcept {
+    const Product& product = *static_cast<const Product*>(arguments);
     const Context context = shared;
     const int end = product.positions.in(context);
     if constexpr (mode == Lanes::Positions)
-        coverLanes<Size, std::min(mostVectors, mostTileRegisters / (Size + 1))>(product, panel, context, 0, end);
+        coverLanes<Size, std::min(mostVectors, mostTileRegisters / (Size + 1))>(product, context, 0, end);
     else
-        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product, panel,
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product,
                                                                                                        context, 0, end);
 }
 
 template <Lanes mode, int... Indices>
 PanelLayout layoutOf(std::integer_sequence<int, Indices...>) {
-    static constexpr std::array runners{&runPanel<mode, Indices + 1>...};
+    static constexpr std::array kernels{&runPanel<mode, Indices + 1>...};
     constexpr int multiple = mode == Lanes::Positions ? 1 : lanes;
-    return {static_cast<int>(runners.size()) * multiple, multiple,
-            [](int channels) { return runners[(channels - 1) / multiple]; }};
+    return {static_cast<int>(kernels.size()) * multiple, multiple,
+            [](int channels) { return kernels[(channels - 1) / multiple]; }};
 }
 
 } // namespace
@@ -268,14 +269,6 @@ namespace tactus::kernels {
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes) {
     return TACTUS_FOR(set, layoutFor)(lanes);
-}
-
-void product(const void* arguments, const Context& context) noexcept {
-    const Product& task = *static_cast<const Product*>(arguments);
-    if (task.panels.size() == 1)
-        return task.panels[0].run(task, task.panels[0], context);
-    for (const Panel& panel : task.panels)
-        panel.run(task, panel, context);
 }
 
 } // namespace tactus::kernels

@@ -29,17 +29,17 @@ struct Panel {
     std::span<const Term> terms;
     /// Rows of `panelStride` floats: the biases, the PRelu slopes, then the weights of each input.
     const float* weights;
-    void (*run)(const struct Product&, const Panel&, const Context&) noexcept;
+    
 };
 
-/// A convolution or matrix product with what follows it, made in registers:
+/// One panel of a convolution or matrix product with what follows it, made in registers:
 /// y = activation(bias + sum of weight * input + addend) * factor + residual; sum = summand + y.
 struct Product {
     struct Optional : Operand {
         bool present = false;
     };
 
-    /// A second product, of y alone, made while y is still in registers. With Lanes::Positions and one panel only.
+    /// A second product, of y alone, made while y is still in registers. With Lanes::Positions and all channels only.
     struct Follower {
         int32_t channels = 0;
         const float* weights; ///< for each channel, the bias and then a weight for each channel of y
@@ -47,14 +47,14 @@ struct Product {
         Optional addend;
     };
 
-    std::span<const Panel> panels;
+    Panel panel;
     Count positions;
     bool mayOverwriteLanes; ///< the rest of the last vector of each output row is free
     Activation activation;
     Optional output, addend, factor, residual, summand, sum;
     Follower follower;
     /// Weights that are computed at run time, a row for each input, with adjacent channels. With
-    /// Lanes::Channels only; the panels then hold just biases and slopes.
+    /// Lanes::Channels only; the panel then holds just biases and slopes.
     Optional weights;
 };
 
@@ -62,12 +62,11 @@ struct Product {
 struct PanelLayout {
     int mostChannels;
     int channelMultiple; ///< `panelStride` is the panel's channels, rounded up to this
-    decltype(Panel::run) (*runnerFor)(int channels);
+    Kernel (*kernelFor)(int channels);
 };
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes);
 
-/// The Kernel of a Product.
-void product(const void* arguments, const Context& context) noexcept;
+
 
 } // namespace tactus::kernels

@@ -36,14 +36,14 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
     const Operand source = bench.rows(inLanes ? 1 : positions, lanes + inputs, true);
     const int32_t offsets[inputs] = {0, 2, 1};
     const Term terms[] = {{source, 1, offsets}, {source, 2, offsets + 1}};
-    const Panel panel{0, channels, terms, weights.data(), layout.runnerFor(channels)};
+    const Panel panel{0, channels, terms, weights.data()};
     const auto extra = [&](bool filled) { return Product::Optional{bench.rows(rows, lanes, filled), true}; };
-    Product task{{&panel, 1}, {0, 1},      false,       activation,  extra(false),
+    Product task{panel, {0, 1},      false,       activation,  extra(false),
                  extra(true), extra(true), extra(true), extra(true), extra(false)};
     task.factor.present = task.residual.present = !endsAtActivation;
     if (inLanes)
         task.follower = {2, mixing.data(), bench.rows(2, lanes, false), {bench.rows(2, lanes, true), true}};
-    product(&task, bench.context(positions));
+    layout.kernelFor(channels)(&task, bench.context(positions));
 
     const auto y = [&](int row, int lane) {
         const int channel = inLanes ? row : lane;

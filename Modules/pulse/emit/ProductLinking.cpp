@@ -14,8 +14,7 @@ public:
     PanelPacker(Linker& into, const Product::Task& of, const kernels::PanelLayout& layout, int64_t firstChannel,
                 int64_t channels)
         : linker(into), task(of), first(firstChannel), count(channels),
-          stride((channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple),
-          run(layout.runnerFor(static_cast<int>(channels))) {
+          stride((channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple) {
         addRow([&](int64_t channel) { return task.linear.biases[channel]; });
         addRow([&](int64_t channel) { return task.linear.slopes.empty() ? 0 : task.linear.slopes[channel]; });
     }
@@ -48,7 +47,7 @@ public:
 
     kernels::Panel finish() {
         return {static_cast<int32_t>(first), static_cast<int32_t>(count), linker.arena().keepAll(terms),
-                linker.keepWeights(weights), run};
+                linker.keepWeights(weights)};
     }
 
 private:
@@ -71,15 +70,14 @@ private:
     Linker& linker;
     const Product::Task& task;
     int64_t first, count, stride;
-    decltype(kernels::Panel::run) run;
+    
     std::vector<float> weights;
     std::vector<kernels::Term> terms;
 };
 
 /// Panels are as even as they can be, and with positions in the lanes none crosses a group.
-std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task,
+std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task, const kernels::PanelLayout& layout,
                                        std::span<const kernels::Operand> inputs) {
-    const kernels::PanelLayout layout = kernels::panelLayout(linker.instructionSet(), task.mode);
     const int64_t channels = task.linear.channels();
     const int64_t groups =
         task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
@@ -153,11 +151,12 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         rows.strides.back() = linear.weights->strides.back();
 
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
-        product.panels = linker.arena().keepAll(packPanels(linker, task, std::span(at).subspan(1)));
+        const kernels::PanelLayout layout = kernels::panelLayout(linker.instructionSet(), task.mode);
+        const std::vector<kernels::Panel> panels = packPanels(linker, task, layout, std::span(at).subspan(1));
         product.positions = along.count();
         product.mayOverwriteLanes = inLanes && linear.shape[task.laneAxis].grows();
         product.activation = linear.activation;
-        const bool follows = task.follower && product.panels.size() == 1;
+        const bool follows = task.follower && panels.size() == 1;
         if (follows)
             product.follower = packFollower(linker, *task.follower);
         product.output = {at[0], (task.follower && !follows) || linker.isReadLater(task.output)};
@@ -165,7 +164,10 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         for (const auto& extra : extras)
             if (extra.first)
                 extra.second = {at[next++], true};
-        linker.addStep(kernels::product, product);
+        for (const kernels::Panel& panel : panels) {
+            product.panel = panel;
+            linker.addStep(layout.kernelFor(panel.channels), product);
+        }
     });
     if (task.follower && product.follower.channels == 0)
         linkProduct(linker, *task.follower);
