@@ -26,8 +26,7 @@ template <Lanes mode, int Rows, int Vectors>
 class Tile {
 public:
     /// `lastLanes` is how many lanes of each row's last vector are stored.
-    static HWY_INLINE void run(const Product& product, const Context& context, int position,
-                               int lastLanes) {
+    static HWY_INLINE void run(const Product& product, const Context& context, int position, int lastLanes) {
         Tile tile(product.panel, position);
         tile.start(product.panel.weights);
         if (product.addend.present)
@@ -239,8 +238,8 @@ HWY_FLATTEN void runPanel(const void* arguments, const Context& shared) noexcept
     if constexpr (mode == Lanes::Positions)
         coverLanes<Size, std::min(mostVectors, mostTileRegisters / (Size + 1))>(product, context, 0, end);
     else
-        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product,
-                                                                                                       context, 0, end);
+        coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product, context,
+                                                                                                       0, end);
 }
 
 template <Lanes mode, int... Indices>

@@ -29,7 +29,6 @@ struct Panel {
     std::span<const Term> terms;
     /// Rows of `panelStride` floats: the biases, the PRelu slopes, then the weights of each input.
     const float* weights;
-    
 };
 
 /// One panel of a convolution or matrix product with what follows it, made in registers:
@@ -66,7 +65,5 @@ struct PanelLayout {
 };
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes);
-
-
 
 } // namespace tactus::kernels

@@ -5,6 +5,7 @@ tactus_add_module(pulse
             translate/ControlFlow.cpp translate/Fusion.cpp translate/Linear.cpp translate/Translator.cpp
             emit/Edges.cpp emit/Indexing.cpp emit/Maps.cpp emit/Moves.cpp emit/ProductLanes.cpp emit/ProductLinking.cpp
             emit/Products.cpp emit/Recurrences.cpp
-            program/Linker.cpp program/Placement.cpp program/Program.cpp program/Schedule.cpp program/View.cpp
+            program/Batching.cpp program/Linker.cpp program/Placement.cpp program/Program.cpp program/Schedule.cpp
+            program/View.cpp
     USES graph runtime
     PRIVATE tactus_offline)

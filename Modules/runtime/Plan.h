@@ -82,10 +82,6 @@ struct Plan {
     bool startsSettled = false, poisonsScratch = false;
     kernels::Kernel copy = nullptr;
     Arena arena; ///< owns the steps, their arguments and the packed weights
-
-    /// The most samples that one pulse takes. It is above `pulseSamples` if large layers get so few frames from those
-    /// that fetching their weights is most of the work.
-    int32_t longestPulse() const noexcept { return stages.front().mostFrames; }
 };
 
 } // namespace tactus::runtime

@@ -6,6 +6,9 @@ namespace tactus::runtime {
 
 struct Plan;
 
+/// The most that `longestPulseSamples` can be.
+inline constexpr int pulseSamplesLimit = 16'384;
+
 /// What a front end needs to know of a Plan. Samples are at the model's own rate.
 struct PlanFacts {
     int inputChannels = 1, outputChannels = 1;
@@ -18,6 +21,9 @@ struct PlanFacts {
     bool recurrent = false;            ///< if so, the true receptive field and tail have no bound
     int64_t periodSamples = 1;         ///< the pattern of work repeats after this many samples
     double multiplyAddsPerSample = 0;
+    /// The most samples that are played in one go. Large layers at a low rate want many, so that fetching their
+    /// weights is not most of the work.
+    int longestPulseSamples = 0;
 };
 
 const PlanFacts& factsOf(const Plan& plan) noexcept;

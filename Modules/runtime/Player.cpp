@@ -101,7 +101,7 @@ void Player::process(const float* const* input, float* const* output, int sample
     const kernels::FlushDenormals flush;
     State& state = parts->state;
     for (int done = 0; done < samples;) {
-        const int count = std::min(samples - done, parts->plan->longestPulse());
+        const int count = std::min(samples - done, parts->plan->facts.longestPulseSamples);
         state.pulse(input, done, count);
         float* const* channel = output;
         for (ring::RingBuffer& ring : state.outputs())

@@ -20,7 +20,7 @@ State::State(const Plan& toPlay, int copyCount, std::span<const float> knobs, in
       memory(storage.allocate<float>(size_t(copies) * plan.memorySize, Arena::cacheLineBytes).data()),
       cursors(plan.cursors.advance.size()), frames(plan.stages.size()), knobValues(knobs.begin(), knobs.end()),
       outputRings(size_t(copies) * plan.facts.outputChannels,
-                  ring::RingBuffer(primingSamples + plan.mostOutputAhead + plan.longestPulse())) {
+                  ring::RingBuffer(primingSamples + plan.mostOutputAhead + plan.facts.longestPulseSamples)) {
     for (int copy = 0; copy < copies; ++copy) {
         float* own = memoryOf(copy);
         std::ranges::copy(plan.constants, own);

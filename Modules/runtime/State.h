@@ -19,7 +19,7 @@ public:
     /// The output rings start with `primingSamples` of silence.
     State(const Plan& plan, int copies, std::span<const float> knobs, int64_t primingSamples);
 
-    /// Takes up to `Plan::longestPulse` samples from each channel, starting at `offset`, or silence if `input` is
+    /// Takes up to `longestPulseSamples` from each channel, starting at `offset`, or silence if `input` is
     /// null, and makes every frame that they allow.
     void pulse(const float* const* input, ptrdiff_t offset, int samples) noexcept;
     /// As `pulse` with one sample of silence, but each tape then holds its new frame all through its history. In a plan

@@ -1,10 +1,8 @@
 #include "stream/Cabinet.h"
 
 #include "impulse/Impulse.h"
-#include "stream/Engine.h"
 #include "stream/Handover.h"
 #include "stream/Rates.h"
-#include "stream/Routing.h"
 
 #include <stdexcept>
 
@@ -43,19 +41,20 @@ ImpulseResponse Cabinet::checked(ImpulseResponse response) {
     return response;
 }
 
-Cabinet::Cabinet(const ImpulseResponse& response, const HostFormat& format)
-    : scratch(2, maxChunkSamples),
-      warmUp(dsp::samplesIn(std::min(secondsOf(response), longestWarmUpSeconds), format.sampleRate)) {
+Cabinet::Cabinet(const ImpulseResponse& response, const Setup& setup)
+    : scratch(2, setup.chunkSamples),
+      warmUp(dsp::samplesIn(std::min(secondsOf(response), longestWarmUpSeconds), setup.format.sampleRate)) {
     if (response.channels.empty())
         return;
-    const int fileRate = static_cast<int>(response.sampleRate), hostRate = wholeRate(format.sampleRate, "the audio's");
+    const int fileRate = static_cast<int>(response.sampleRate),
+              hostRate = wholeRate(setup.format.sampleRate, "the audio's");
     std::vector<std::vector<std::shared_ptr<const runtime::Plan>>> plans;
-    for (size_t channel = 0; channel < static_cast<size_t>(format.outputChannels); ++channel) {
+    for (size_t channel = 0; channel < static_cast<size_t>(setup.format.outputChannels); ++channel) {
         if (channel < response.channels.size())
             plans.push_back(impulse::plansOf(impulse::resampled(response.channels[channel], fileRate, hostRate)));
         std::vector<Segment>& segments = channels.emplace_back();
         for (const auto& plan : plans[channel % plans.size()])
-            segments.push_back({{segments.empty() ? 0 : impulse::segmentTaps, maxChunkSamples}, {plan, 1, {}}});
+            segments.push_back({{segments.empty() ? 0 : impulse::segmentTaps, setup.chunkSamples}, {plan, 1, {}}});
     }
 }
 

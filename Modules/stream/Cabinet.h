@@ -3,7 +3,7 @@
 #include "dsp/Block.h"
 #include "dsp/Delay.h"
 #include "runtime/Player.h"
-#include "stream/ResampledPlayer.h"
+#include "stream/Engine.h"
 
 namespace tactus::stream {
 
@@ -17,12 +17,12 @@ public:
     static ImpulseResponse checked(ImpulseResponse response);
 
     /// `response` has been checked.
-    Cabinet(const ImpulseResponse& response, const HostFormat& format);
+    Cabinet(const ImpulseResponse& response, const Setup& setup);
 
     bool empty() const noexcept { return channels.empty(); }
     int warmUpSamples() const noexcept { return warmUp; }
 
-    /// In place, up to `maxChunkSamples`.
+    /// In place, up to `Setup::chunkSamples`.
     void process(const dsp::Block& block, int samples) noexcept;
     void reset() noexcept;
 

@@ -75,8 +75,8 @@ struct Engine::Parts {
     }
 
     static std::unique_ptr<Cabinet> makeCabinet(const ImpulseResponse& response, const Setup& setup) {
-        return setup.raw ? std::make_unique<Cabinet>(ImpulseResponse{}, setup.format)
-                         : std::make_unique<Cabinet>(response, setup.format);
+        return setup.raw ? std::make_unique<Cabinet>(ImpulseResponse{}, setup)
+                         : std::make_unique<Cabinet>(response, setup);
     }
 
     void publish(Latency latency) {

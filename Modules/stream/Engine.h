@@ -27,6 +27,8 @@ struct Setup {
     int blockSamples = 512;
     /// The network alone, resampled if need be: no chain, impulse response, meters or tap. Knobs still apply.
     bool raw = false;
+    /// The most samples that the chain handles at once. A render gains from raising it to `chunkSamplesFor`.
+    int chunkSamples = usualChunkSamples;
     /// If set, a worker thread calls it before each piece of work, for example to join the host's workgroup.
     std::function<void()> beforeWork;
 };

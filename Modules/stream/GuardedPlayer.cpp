@@ -1,12 +1,15 @@
 #include "stream/GuardedPlayer.h"
 
+#include "stream/Rates.h"
+
 #include <algorithm>
 #include <stdexcept>
 
 namespace tactus::stream {
 
 GuardedPlayer::GuardedPlayer(const PlayableModel& model, const Routing& routing, std::span<const float> knobs)
-    : restingLevels(routing.outputLanes, 1), inputCursor(static_cast<int>(routing.channelOfInputLane.size())),
+    : chunkSamples(std::max(usualChunkSamples, factsOf(model).longestPulseSamples)),
+      restingLevels(routing.outputLanes, 1), inputCursor(static_cast<int>(routing.channelOfInputLane.size())),
       outputCursor(routing.outputLanes) {
     if (!model.plan)
         return;
@@ -60,8 +63,8 @@ void GuardedPlayer::process(const float* const* input, float* const* output, int
         }
         if (lastBad >= 0) {
             if (watch.samplesLeft == 0)
-                watch.samplesLeft = firstBad + maxChunkSamples;
-            watch.stuck = lastBad >= watch.samplesLeft - maxChunkSamples / 2;
+                watch.samplesLeft = firstBad + chunkSamples;
+            watch.stuck = lastBad >= watch.samplesLeft - chunkSamples / 2;
         }
         watch.samplesLeft = std::max(watch.samplesLeft - count, 0);
         if (watch.stuck && watch.samplesLeft == 0)

@@ -11,7 +11,7 @@ inline constexpr float finiteLimit = 1e30f;
 
 /// A runtime::Player whose output is always finite.
 ///
-/// A sample that is not gives way to the resting level, and starts a watch of `maxChunkSamples`. If more come in
+/// A sample that is not gives way to the resting level, and starts a watch of `chunkSamples`. If more come in
 /// the second half of the watch, they are taken to be stuck in the model's state, and it is reset at the end.
 class GuardedPlayer {
 public:
@@ -23,10 +23,12 @@ public:
     /// With no plan it is a wire.
     GuardedPlayer(const PlayableModel& model, const Routing& routing, std::span<const float> knobs);
 
-    /// Up to `maxChunkSamples`.
+    /// Up to `chunkSamples`.
     void process(const float* const* input, float* const* output, int samples) noexcept;
     void reset() noexcept;
 
+    /// A whole pulse fits in it. No watch is shorter than a call, so where a reset falls does not depend on the blocks.
+    const int chunkSamples;
     std::optional<runtime::Player> player;
     dsp::Block restingLevels; ///< one sample for each output lane
     Watch watch;

@@ -67,4 +67,10 @@ Latency latencyOf(const PlayableModel& model, double hostRate, int workerSamples
     return latency;
 }
 
+int chunkSamplesFor(const PlayableModel& model, double hostRate) {
+    constexpr double most = 4 * runtime::pulseSamplesLimit;
+    const double samples = Rates(model, hostRate).toHost(factsOf(model).longestPulseSamples);
+    return static_cast<int>(std::clamp<double>(samples, usualChunkSamples, most));
+}
+
 } // namespace tactus::stream

@@ -17,9 +17,9 @@ Mixer::Mixer(const Setup& setup, std::unique_ptr<Voice> voice, std::unique_ptr<C
              Monitor& sink)
     : voices(std::move(voice), setup.format.sampleRate), cabinets(std::move(cabinet), setup.format.sampleRate),
       controls(source), monitor(sink), sampleRate(setup.format.sampleRate), raw(setup.raw),
-      cleanInput(setup.format.inputChannels, maxChunkSamples),
-      beforeCabinet(setup.format.outputChannels, maxChunkSamples),
-      incomingCabinet(setup.format.outputChannels, maxChunkSamples), tone(sampleRate, setup.format.outputChannels) {}
+      chunkSamples(setup.chunkSamples), cleanInput(setup.format.inputChannels, setup.chunkSamples),
+      beforeCabinet(setup.format.outputChannels, setup.chunkSamples),
+      incomingCabinet(setup.format.outputChannels, setup.chunkSamples), tone(sampleRate, setup.format.outputChannels) {}
 
 void Mixer::reset() noexcept {
     if (!std::exchange(hasStarted, false))
@@ -77,7 +77,7 @@ void Mixer::process(const float* const* input, float* const* output, Callback ca
     const kernels::FlushDenormals flush;
     bool inTime = true;
     for (int done = 0, count = 0; done < callback.samples; done += count) {
-        count = std::min(callback.samples - done, maxChunkSamples);
+        count = std::min(callback.samples - done, chunkSamples);
         takeInput(input, done, count);
         inTime = playVoices(count, callback) && inTime;
         const Voice& voice = voices.current();

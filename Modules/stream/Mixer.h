@@ -37,6 +37,7 @@ private:
     Monitor& monitor;
     const double sampleRate;
     const bool raw;
+    const int chunkSamples;
 
     bool hasStarted = false, wasOffline = false;
     uint32_t followedRevision = 0;

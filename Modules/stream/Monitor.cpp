@@ -1,12 +1,10 @@
 #include "stream/Monitor.h"
 
-#include "stream/Routing.h"
-
 namespace tactus::stream {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
-Monitor::Monitor() : tap(Engine::tapCapacitySamples, 2), tapFrames(tap.width() * maxChunkSamples) {}
+Monitor::Monitor() : tap(Engine::tapCapacitySamples, 2), tapFrames(tap.width() * usualChunkSamples) {}
 
 void Monitor::raise(Peaks& peaks, int channel, int channels, float peak) noexcept {
     // If the reader clears a peak between the load and the store, it has just seen one at least as high.
@@ -21,15 +19,18 @@ void Monitor::noteOutput(const dsp::Block& dry, const dsp::Block& output, int sa
         raise(outputPeaks, channel, channels, dsp::peakOf(output[channel], samples));
     if (!tapOpen.load(relaxed))
         return;
-    std::fill_n(tapFrames.data(), 2 * samples, 0.0f);
     const float share = 1 / static_cast<float>(channels);
-    for (int channel = 0; channel < channels; ++channel) {
-        for (int i = 0; i < samples; ++i) {
-            tapFrames[2 * i] += share * dry[channel][i];
-            tapFrames[2 * i + 1] += share * output[channel][i];
+    for (int done = 0; done < samples; done += usualChunkSamples) {
+        const int count = std::min(samples - done, usualChunkSamples);
+        std::fill_n(tapFrames.data(), 2 * count, 0.0f);
+        for (int channel = 0; channel < channels; ++channel) {
+            for (int i = 0; i < count; ++i) {
+                tapFrames[2 * i] += share * dry[channel][done + i];
+                tapFrames[2 * i + 1] += share * output[channel][done + i];
+            }
         }
+        tap.write(tapFrames.data(), count);
     }
-    tap.write(tapFrames.data(), samples);
 }
 
 void Monitor::noteWork(double busySeconds, double audioSeconds) noexcept {

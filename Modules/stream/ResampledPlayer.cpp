@@ -12,25 +12,30 @@ namespace tactus::stream {
 struct ResampledPlayer::Parts {
     Parts(const PlayableModel& model, const HostFormat& hostFormat, std::span<const float> knobs)
         : format(hostFormat), rates(model, format.sampleRate), routing(format, factsOf(model)),
-          guarded(model, routing, knobs), staged(format.inputChannels, maxChunkSamples),
-          made(routing.outputLanes, maxChunkSamples), restingLevels(format.outputChannels, 1),
-          sources(static_cast<size_t>(format.inputChannels)), inputLanes(routing.channelOfInputLane.size()),
-          outputCursor(format.outputChannels) {
+          guarded(model, routing, knobs), chunkSamples(hostChunkSamples(model)),
+          staged(format.inputChannels, std::max(chunkSamples, guarded.chunkSamples)),
+          made(routing.outputLanes, std::max(chunkSamples, guarded.chunkSamples)),
+          restingLevels(format.outputChannels, 1), sources(static_cast<size_t>(format.inputChannels)),
+          inputLanes(routing.channelOfInputLane.size()), outputCursor(format.outputChannels) {
         routing.gather(guarded.restingLevels.data(), restingLevels.data(), 1);
         if (!rates.differ())
             return;
-        chunkSamples =
-            std::clamp(static_cast<int>(rates.toHost(maxChunkSamples - rates.groupSamples)), 1, maxChunkSamples);
+
         // The way back takes whatever brings the whole trip to the reported latency.
         const double delayThere = dsp::Resampler::leastDelay(rates.host, rates.model);
         const double delayBack = rates.toModel(rates.latency.totalSamples() - delayThere) -
                                  static_cast<double>(rates.lagSamples + rates.groupSamples - 1);
         const int heldBack = static_cast<int>(std::ceil(rates.toHost(rates.groupSamples)));
         resamplers.resize(static_cast<size_t>(staged.channels()),
-                          {rates.host, rates.model, delayThere, maxChunkSamples + heldBack});
+                          {rates.host, rates.model, delayThere, chunkSamples + heldBack});
         resamplers.resize(resamplers.size() + static_cast<size_t>(made.channels()),
-                          {rates.model, rates.host, delayBack, maxChunkSamples + rates.groupSamples});
+                          {rates.model, rates.host, delayBack, guarded.chunkSamples + rates.groupSamples});
         resetResamplers();
+    }
+
+    int hostChunkSamples(const PlayableModel& model) const {
+        const double fitting = rates.toHost(guarded.chunkSamples - (rates.differ() ? rates.groupSamples : 0));
+        return std::clamp(static_cast<int>(fitting), 1, chunkSamplesFor(model, format.sampleRate));
     }
 
     dsp::Resampler& toModel(int channel) noexcept { return resamplers[channel]; }
@@ -65,7 +70,7 @@ struct ResampledPlayer::Parts {
 
     /// Takes whole groups of samples from the one set of resamplers, through the model, to the other.
     void playResampled(int groupSamples) noexcept {
-        const int samples = std::min(toModel(0).ready(), maxChunkSamples) & -groupSamples;
+        const int samples = std::min(toModel(0).ready(), guarded.chunkSamples) & -groupSamples;
         for (int channel = 0; channel < staged.channels(); ++channel)
             toModel(channel).read(staged[channel], samples);
         playModel(staged.data(), made.data(), samples);
@@ -118,7 +123,7 @@ struct ResampledPlayer::Parts {
     Rates rates;
     Routing routing;
     GuardedPlayer guarded;
-    int chunkSamples = maxChunkSamples;     ///< at the host's rate; no more than `maxChunkSamples` at the model's
+    int chunkSamples; ///< at the host's rate; they make no more than the guard's chunk at the model's
     std::vector<dsp::Resampler> resamplers; ///< one for each input channel, then one for each output lane
     dsp::Block staged, made, restingLevels;
     std::vector<const float*> sources, inputLanes;

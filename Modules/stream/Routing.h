@@ -4,9 +4,6 @@
 
 namespace tactus::stream {
 
-/// The most samples that any stage handles at once. Larger blocks are cut up.
-inline constexpr int maxChunkSamples = 1024;
-
 /// Joins the host's channels to the lanes of a Player, which are the channels of all its copies of the model.
 /// HostFormat gives the rule.
 struct Routing {

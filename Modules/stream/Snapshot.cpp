@@ -1,6 +1,7 @@
 #include "stream/Snapshot.h"
 
 #include "runtime/Checkpoint.h"
+#include "runtime/PlanFacts.h"
 
 #include <bit>
 #include <stdexcept>
@@ -87,7 +88,7 @@ Snapshot Snapshot::decode(std::string_view bytes) {
     Snapshot snapshot;
     for (int64_t& value : snapshot.format)
         value = reader.number();
-    snapshot.watch.samplesLeft = static_cast<int>(reader.numberUpTo(maxChunkSamples));
+    snapshot.watch.samplesLeft = static_cast<int>(reader.numberUpTo(runtime::pulseSamplesLimit));
     snapshot.watch.stuck = reader.numberUpTo(1) == 1;
     for (int64_t left = reader.number(); left > 0; --left)
         snapshot.resamplers.push_back({reader.number(), reader.sequence<std::vector<float>>()});

@@ -2,7 +2,6 @@
 
 #include "stream/Handover.h"
 #include "stream/Rates.h"
-#include "stream/Routing.h"
 
 namespace tactus::stream {
 namespace {
@@ -20,9 +19,9 @@ double correctionDb(std::optional<double> from, std::optional<double> to) noexce
 
 Voice::Voice(PlayableModel playable, GlidingPlayer settled, std::vector<float> knobs, const Setup& setup,
              const Latency& latency)
-    : wet(setup.format.outputChannels, maxChunkSamples), dry(setup.format.outputChannels, maxChunkSamples),
+    : wet(setup.format.outputChannels, setup.chunkSamples), dry(setup.format.outputChannels, setup.chunkSamples),
       model(std::move(playable)), sampleRate(setup.format.sampleRate), raw(setup.raw), settledKnobs(std::move(knobs)),
-      knobValues(settledKnobs), player(std::move(settled)), driven(setup.format.inputChannels, maxChunkSamples) {
+      knobValues(settledKnobs), player(std::move(settled)), driven(setup.format.inputChannels, setup.chunkSamples) {
     const runtime::PlanFacts& facts = factsOf(model);
     const double longest = longestWarmUpSeconds * sampleRate;
     const double memory = Rates(model, sampleRate).toHost(static_cast<double>(facts.receptiveFieldSamples));
@@ -31,7 +30,7 @@ Voice::Voice(PlayableModel playable, GlidingPlayer settled, std::vector<float> k
     for (int channel = 0; channel < wet.channels(); ++channel) {
         const float resting = player.restingLevel(channel);
         channels.push_back(
-            {{latency.totalSamples(), maxChunkSamples}, {sampleRate, resting}, dsp::Gate(sampleRate), resting});
+            {{latency.totalSamples(), setup.chunkSamples}, {sampleRate, resting}, dsp::Gate(sampleRate), resting});
     }
     if (latency.workerSamples > 0)
         workerThread = std::make_unique<Worker>(player, setup, latency);

@@ -32,7 +32,7 @@ public:
     void followLevels(const Controls& controls, Change change) noexcept;
     void followKnobs(const Controls& controls, Change change) noexcept;
 
-    /// Fills `wet` and `dry` with up to `maxChunkSamples`. If there is an `inputFade`, it is applied to the
+    /// Fills `wet` and `dry` with up to `Setup::chunkSamples`. If there is an `inputFade`, it is applied to the
     /// model's input, and advanced. Returns false if the worker was late.
     bool process(const dsp::Block& input, int samples, Callback callback, dsp::Ramp* inputFade) noexcept;
     /// All that a raw voice with no worker does, without the copies.

@@ -1,6 +1,6 @@
 #include "stream/Worker.h"
 
-#include "stream/Routing.h"
+#include <algorithm>
 
 namespace tactus::stream {
 namespace {
@@ -32,12 +32,13 @@ Worker::Worker(GlidingPlayer& target, const Setup& setup, const Latency& total)
     : player(target), beforeWork(setup.beforeWork), latency(total), inputChannels(setup.format.inputChannels),
       outputChannels(setup.format.outputChannels),
       longestCoveredBlock((setup.blockSamples + latency.workerSamples) / 2),
-      inputs(latency.workerSamples + maxChunkSamples + dsp::samplesIn(backlogSeconds, setup.format.sampleRate),
+      inputs(latency.workerSamples + setup.chunkSamples + dsp::samplesIn(backlogSeconds, setup.format.sampleRate),
              inputChannels + 1),
-      outputs(inputs.capacity() + latency.workerSamples + maxChunkSamples, outputChannels),
+      outputs(inputs.capacity() + latency.workerSamples + setup.chunkSamples, outputChannels),
       knobMoves(knobMovesLimit, std::max<size_t>(player.knobCount(), 1)),
-      callbackFrames(maxChunkSamples * std::max(inputs.width(), outputs.width())), knobTargets(knobMoves.width()),
-      batch(outputChannels, batchFramesLimit), batchFrames(callbackFrames.size()), batchKnobs(player.knobCount()) {
+      callbackFrames(setup.chunkSamples * std::max(inputs.width(), outputs.width())), knobTargets(knobMoves.width()),
+      batch(outputChannels, batchFramesLimit),
+      batchFrames(batchFramesLimit * std::max(inputs.width(), outputs.width())), batchKnobs(player.knobCount()) {
     restart();
     thread = std::thread([this] { run(); });
 }

@@ -35,7 +35,7 @@ public:
 
     /// Takes hold at the next sample to go in.
     void moveKnobs(std::span<const float> targets, Change change) noexcept;
-    /// Up to `maxChunkSamples`. `output` may be `input`.
+    /// Up to `Setup::chunkSamples`. `output` may be `input`.
     Outcome process(const float* const* input, float* const* output, int samples, Callback callback) noexcept;
     void reset() noexcept;
     /// Not real-time safe.

@@ -9,7 +9,8 @@ struct RenderOptions {
     std::vector<std::string> files; ///< the inputs, then the output or its folder
     bool raw = false, keepLatency = false, keepTail = false;
     std::optional<double> tailSeconds;
-    std::optional<int> blockSamples = 1024; ///< with none, sizes are random
+    std::optional<int> blockSamples; ///< with none, what suits the model
+    bool randomBlocks = false;
     std::string impulseResponse, bits, folderFormat;
     std::optional<int> rawRate; ///< if set, the input has no header
     int rawChannels = 1;

@@ -76,7 +76,8 @@ void addRenderOptions(CLI::App& command, RenderOptions& options) {
     auto* raw = command.add_flag("--raw", options.raw, "The network alone: no loudness match, DC filter or tone chain");
     command.add_flag("--no-align", options.keepLatency, "Keep the latency in, as a host hears it");
     const auto setBlock = [&](const std::string& text) {
-        options.blockSamples = text == "random" ? std::nullopt : std::optional(std::stoi(text));
+        options.randomBlocks = text == "random";
+        options.blockSamples = options.randomBlocks ? RandomBlockSizes::largest : std::stoi(text);
     };
     const auto checkBlock = [](const std::string& text) {
         const bool whole =

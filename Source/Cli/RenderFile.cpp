@@ -100,6 +100,21 @@ int64_t tailFrames(const stream::Engine& engine, const RenderOptions& options, i
            (options.keepLatency ? engine.latency().totalSamples() : 0);
 }
 
+/// Returns the largest block to play.
+int prepare(stream::Engine& engine, const Rig& rig, const RenderOptions& options, const RenderJob& job,
+            const audiofile::Layout& layout) {
+    const stream::HostFormat format{static_cast<double>(layout.sampleRate), layout.channels, layout.channels};
+    try {
+        const int blockSamples = options.blockSamples.value_or(
+            job.input == pipeName ? stream::usualChunkSamples
+                                  : stream::chunkSamplesFor(rig.model.playable, format.sampleRate));
+        rig.prepare(engine, {.format = format, .blockSamples = blockSamples, .raw = options.raw});
+        return blockSamples;
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error("cannot play " + job.input + ": " + error.what());
+    }
+}
+
 } // namespace
 
 void renderFile(const Rig& rig, const RenderOptions& options, const RenderJob& job,
@@ -109,21 +124,14 @@ void renderFile(const Rig& rig, const RenderOptions& options, const RenderJob& j
     const int channels = layout.channels;
 
     stream::Engine engine;
-    const int blockSamples = options.blockSamples.value_or(RandomBlockSizes::largest);
-    try {
-        rig.prepare(engine, {.format = {static_cast<double>(layout.sampleRate), channels, channels},
-                             .blockSamples = blockSamples,
-                             .raw = options.raw});
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error("cannot play " + job.input + ": " + error.what());
-    }
+    const int blockSamples = prepare(engine, rig, options, job, layout);
     const int64_t dropped = options.keepLatency ? 0 : engine.latency().totalSamples();
     const int64_t tail = tailFrames(engine, options, layout.sampleRate);
     if (layout.frames)
         *layout.frames += tail;
 
     PaddedInput input(reader, dropped + tail);
-    BlockFeeder feeder(engine, channels, options.blockSamples);
+    BlockFeeder feeder(engine, channels, options.randomBlocks ? std::nullopt : std::optional(blockSamples));
     AudioWriter writer(job.output, job.format, layout);
 
     // While one chunk plays, the next is decoded and the last is encoded.

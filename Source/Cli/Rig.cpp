@@ -96,7 +96,8 @@ void Rig::setKnob(const std::string& name, const std::string& text) {
     knobValues[knob - knobs.begin()] = *value;
 }
 
-void Rig::prepare(stream::Engine& engine, const stream::Setup& setup) const {
+void Rig::prepare(stream::Engine& engine, stream::Setup setup) const {
+    setup.chunkSamples = stream::chunkSamplesFor(model.playable, setup.format.sampleRate);
     engine.setWorkerMode(stream::WorkerMode::Off);
     for (const auto& [parameter, value] : parameterValues)
         engine.set(parameter, value);

@@ -24,7 +24,7 @@ public:
     explicit Rig(const ModelChoice& choice);
 
     /// Readies a new engine to play these settings from its first sample, on the calling thread alone.
-    void prepare(stream::Engine& engine, const stream::Setup& setup) const;
+    void prepare(stream::Engine& engine, stream::Setup setup) const;
 
     const runtime::PlanFacts& facts() const { return runtime::factsOf(*model.playable.plan); }
     /// The model's own rate, or a common one if it has none.

@@ -38,7 +38,7 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
     const Term terms[] = {{source, 1, offsets}, {source, 2, offsets + 1}};
     const Panel panel{0, channels, terms, weights.data()};
     const auto extra = [&](bool filled) { return Product::Optional{bench.rows(rows, lanes, filled), true}; };
-    Product task{panel, {0, 1},      false,       activation,  extra(false),
+    Product task{panel,       {0, 1},      false,       activation,  extra(false),
                  extra(true), extra(true), extra(true), extra(true), extra(false)};
     task.factor.present = task.residual.present = !endsAtActivation;
     if (inLanes)

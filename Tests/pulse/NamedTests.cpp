@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Net, "Long blocks give a large layer many frames at once, and t
     const Wire joined = concat({frames, mul(squashed, weights({1, 2, 1}))}, 1);
     const Network whole = network(convTranspose(joined, weights({42, 1, hop}, 42), {{hop}, {}}));
     const auto plan = pulse::pulse(whole, {.poisonScratch = true}).plan;
-    CHECK(plan->longestPulse() == std::min(16 * hop, 1024));
+    CHECK(plan->facts.longestPulseSamples == std::min(16 * hop, 1024));
 
     Random blocks(1);
     const Channels input = noise(1, 5000, blocks);
@@ -157,6 +157,16 @@ TEST_CASE_METHOD(Net, "Long blocks give a large layer many frames at once, and t
     play(player, input, 0, 5000, 3000, blocks, inLongBlocks);
     player.reset();
     CHECK(inLongBlocks == played(player, input));
+}
+
+TEST_CASE_METHOD(Net, "A pulse is very long only for many weights, and where it writes less than they take") {
+    const auto [channelsAtFullRate, channels, longest] =
+        GENERATE(table<int, int, int>({{1, 300, 64}, {1, 1200, 16'384}, {400, 1200, 4096}}));
+    const Wire narrowed =
+        convolved(elementwise(Function::Tanh, {convolved(x, channelsAtFullRate, 1, 0, 0)}), 1, 1, 0, 0);
+    const Wire frames = elementwise(Function::Tanh, {convolved(narrowed, channels, 1024, 0, 0, 1024)});
+    const Network whole = network(convTranspose(frames, weights({channels, 1, 1024}, channels), {{1024}, {}}));
+    CHECK(pulse::pulse(whole).plan->facts.longestPulseSamples == longest);
 }
 
 TEST_CASE_METHOD(Net, "A strided residual autoencoder is late by one frame less a sample") {

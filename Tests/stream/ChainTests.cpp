@@ -272,6 +272,33 @@ TEST_CASE("A NaN from the model never comes out, and the sound recovers") {
     CHECK(distance(render(-3, 3000), output) < 1e-6);
 }
 
+TEST_CASE("A large model gets long chunks, and sounds the same in them, also as it recovers from a NaN") {
+    static const auto model = models::atRate(models::fragileBursty(), 16'000);
+    const int oversampling = GENERATE(1, 3);
+    const Options options{.rate = 16'000.0 * oversampling,
+                          .worker = oversampling == 1 ? WorkerMode::On : WorkerMode::Off,
+                          .chunk = stream::chunkSamplesFor(model, 16'000.0 * oversampling)};
+    CHECK(options.chunk == 16'384 * oversampling);
+    CHECK(stream::chunkSamplesFor(models::amp(), options.rate) == stream::usualChunkSamples);
+
+    Signal input = noise(30'000 * oversampling, 1, 0.2f);
+    std::fill_n(input.begin() + 3000 * oversampling, 10, -3.0f);
+    const auto render = [&](int block) {
+        Rig rig(model, options);
+        rig.engine.setImpulseResponse(cabinet(options.rate));
+        rig.pace = Pace::Offline;
+        rig.block = block;
+        return delayed(rig.play(input), -rig.latency());
+    };
+    const Signal output = render(100'000);
+    const auto peakFrom = [&](int modelSample) {
+        return peakOf(View(output).subspan(modelSample * oversampling, 1000));
+    };
+    CHECK(peakFrom(10'000) < 1e-6);
+    CHECK(peakFrom(22'000) > 1e-3);
+    CHECK(distance(render(100), output) < 1e-6);
+}
+
 TEST_CASE("A decay ends in zeros, not in denormals, on both threads") {
     Rig rig(models::atRate(models::wire(), 48'000), {.rate = 44'100,
                                                      .block = 512,

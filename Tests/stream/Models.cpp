@@ -37,21 +37,38 @@ Wire filter(Builder& builder, Wire audio, const std::vector<double>& taps, int64
 
 /// `step(body, state, sample)` returns the next state and the output.
 template <class Step>
+Wire scanned(Builder& builder, Wire audio, Step step) {
+    Builder body = builder.nested();
+    const Wire state = body.input(Type::Float, {1}), sample = body.input(Type::Float, {1});
+    const std::vector<Wire> outputs = step(body, state, sample);
+    const Scan scan{std::make_shared<Graph>(std::move(body).finish(outputs)), 1, 1};
+    const Wire zero = builder.constant({Type::Float, {1}, {0}});
+    return builder.transpose(builder.scan(scan, {zero, builder.transpose(audio, {1, 0})})[1], {1, 0});
+}
+
+template <class Step>
 PlayableModel scanning(Step step) {
-    return build([&](Builder& builder, Wire audio) {
-        Builder body = builder.nested();
-        const Wire state = body.input(Type::Float, {1}), sample = body.input(Type::Float, {1});
-        const std::vector<Wire> outputs = step(body, state, sample);
-        const Scan scan{std::make_shared<Graph>(std::move(body).finish(outputs)), 1, 1};
-        const Wire zero = builder.constant({Type::Float, {1}, {0}});
-        return builder.transpose(builder.scan(scan, {zero, builder.transpose(audio, {1, 0})})[1], {1, 0});
-    });
+    return build([&](Builder& builder, Wire audio) { return scanned(builder, audio, step); });
 }
 
 /// 0, or NaN below -1.
 Wire poison(Builder& builder, Wire x) {
     const Wire root = builder.elementwise(Function::Sqrt, {builder.add(x, builder.scalar(1))});
     return builder.mul(root, builder.scalar(1e-30));
+}
+
+std::vector<Wire> keepPoison(Builder& body, Wire state, Wire sample) {
+    const Wire next = body.add(state, poison(body, sample));
+    return {next, body.add(next, sample)};
+}
+
+Wire largeLayers(Builder& builder, Wire audio) {
+    constexpr int64_t hop = 1024;
+    Wire frames = builder.window(builder.pad(audio, 1, 0, hop - 1), {1, hop, hop, 1});
+    const Wire weights = randomWeights(builder, {hop, hop}, 1, 0.05f);
+    for (int layer = 0; layer < 4; ++layer)
+        frames = builder.elementwise(Function::Tanh, {builder.matMul(frames, weights)});
+    return builder.slice(overlapAdd(builder, frames, 1, hop), 1, 0, length);
 }
 
 } // namespace
@@ -129,10 +146,7 @@ PlayableModel counter() {
 }
 
 PlayableModel fragile() {
-    return scanning([](Builder& body, Wire state, Wire sample) {
-        const Wire next = body.add(state, poison(body, sample));
-        return std::vector{next, body.add(next, sample)};
-    });
+    return scanning(keepPoison);
 }
 
 PlayableModel brittle() {
@@ -151,14 +165,12 @@ PlayableModel looping() {
 }
 
 PlayableModel bursty() {
-    return build([](Builder& builder, Wire audio) {
-        constexpr int64_t hop = 1024;
-        Wire frames = builder.window(builder.pad(audio, 1, 0, hop - 1), {1, hop, hop, 1});
-        const Wire weights = randomWeights(builder, {hop, hop}, 1, 0.05f);
-        for (int layer = 0; layer < 4; ++layer)
-            frames = builder.elementwise(Function::Tanh, {builder.matMul(frames, weights)});
-        return builder.slice(overlapAdd(builder, frames, 1, hop), 1, 0, length);
-    });
+    return build(largeLayers);
+}
+
+PlayableModel fragileBursty() {
+    return build(
+        [](Builder& builder, Wire audio) { return largeLayers(builder, scanned(builder, audio, keepPoison)); });
 }
 
 } // namespace tactus::models

@@ -33,5 +33,7 @@ PlayableModel brittle();
 PlayableModel looping();
 /// Does nothing for 1023 samples, and then four million multiply-adds.
 PlayableModel bursty();
+/// `fragile`, and then `bursty`.
+PlayableModel fragileBursty();
 
 } // namespace tactus::models

@@ -11,7 +11,11 @@ Rig::Rig(stream::PlayableModel model, const Options& options) {
 }
 
 void Rig::prepare(const Options& options) {
-    engine.prepare({{options.rate, options.inputs, options.outputs}, options.block, options.raw, options.beforeWork});
+    engine.prepare({{options.rate, options.inputs, options.outputs},
+                    options.block,
+                    options.raw,
+                    options.chunk,
+                    options.beforeWork});
     prepared = options;
     block = options.block;
 }

@@ -28,6 +28,7 @@ struct Options {
     int block = 64;
     WorkerMode worker = WorkerMode::Off;
     bool raw = false;
+    int chunk = stream::usualChunkSamples;
     std::function<void()> beforeWork;
 };
 

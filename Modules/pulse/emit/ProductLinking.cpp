@@ -70,7 +70,7 @@ private:
     Linker& linker;
     const Product::Task& task;
     int64_t first, count, stride;
-    
+
     std::vector<float> weights;
     std::vector<kernels::Term> terms;
 };

@@ -3,31 +3,12 @@
 #include "graph/Error.h"
 #include "graph/Limits.h"
 #include "kernels/Map.h"
+#include "pulse/program/Batching.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace tactus::pulse {
-
-namespace {
-
-constexpr int64_t longestPulse = 1024;
-
-int32_t samplesFor(int64_t frames, const Program::Stage& stage) {
-    const double samples = static_cast<double>(frames * stage.frames.period()) / stage.frames.growthPerPeriod();
-    return static_cast<int32_t>(std::min<double>(std::ceil(samples), longestPulse));
-}
-
-/// Whether most of the stage's time goes on fetching weights from beyond the first-level cache.
-bool waitsForWeights(const Program::Stage& stage) {
-    int64_t weights = 0;
-    for (const auto& operation : stage.operations)
-        weights += operation->barelyUsedWeights;
-    return weights > kernels::cachedFloats;
-}
-
-} // namespace
 
 kernels::Count Loop::count() const {
     return perFrame ? kernels::Count{0, static_cast<int32_t>(size)} : kernels::Count{static_cast<int32_t>(size), 0};
@@ -79,17 +60,13 @@ Loop takeLongestLoop(std::vector<Loop>& loops, size_t viewCount) {
 
 void Linker::link(const Program& program, bool batchEveryStage, runtime::Plan& plan) {
     for (const Program::Stage& stage : program.stages) {
-        const int64_t usual = pulseExtent(stage.frames),
-                      batch = std::min(batchFrames, pulseExtent(stage.frames * (longestPulse / runtime::pulseSamples)));
-        const int64_t mostFrames = batchEveryStage || waitsForWeights(stage) ? std::max(usual, batch) : usual;
-        plan.stages.push_back({stage.dependencies, {}, static_cast<int32_t>(mostFrames)});
-        if (mostFrames > usual)
-            plan.stages[0].mostFrames = std::max(plan.longestPulse(), samplesFor(mostFrames, stage));
         plan.facts.periodSamples = std::lcm(plan.facts.periodSamples, stage.frames.period());
         if (plan.facts.periodSamples > limits::periodSamples)
             throw ModelError("the network's rates repeat only after more than the limit of " +
                              std::to_string(limits::periodSamples) + " samples");
     }
+    plan.stages = batchedStages(program, batchEveryStage);
+    plan.facts.longestPulseSamples = plan.stages[0].mostFrames;
     const Schedule schedule = scheduleOf(plan.stages, plan.facts.periodSamples, plan.facts.alignmentSamples);
     plan.facts.latencySamples = schedule.latencySamples + plan.facts.declaredDelaySamples;
     plan.mostOutputAhead = schedule.mostOutputAhead;
