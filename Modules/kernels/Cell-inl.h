@@ -50,8 +50,8 @@ HWY_INLINE Vec bounded(Vec x) {
 
 /// The least and the greatest n, and what makes the last bits of n the exponent of 2^n / 4.
 inline constexpr float exponentTerms[] = {-80, 80, 0x1.8p23f + 125};
-inline constexpr float powerAbove[] = {4 * 43.0765499f, 72.2458668f, 12.6843848f};
 inline constexpr float powerBelow[] = {43.0765499f, -11.7969292f};
+inline constexpr float powerAbove[] = {4 * powerBelow[0], 72.2458668f, 12.6843848f};
 
 /// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to
 /// 3e-8. That error fades near 0 and 1, where a cell's long memory would magnify it.

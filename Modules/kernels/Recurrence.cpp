@@ -206,19 +206,23 @@ void recur(const void* arguments, const Context& context) noexcept {
         runRows<lstm, stacked, HeldQuads, 1>(task, {rowAt(index)}, steps);
 }
 
-template <bool lstm, bool stacked, int... HeldQuads>
-Kernel kernelFor(int64_t units, std::integer_sequence<int, HeldQuads...>) {
-    constexpr Kernel kernels[] = {&recur<lstm, stacked, HeldQuads>...};
-    return kernels[units <= lanes ? (units + 3) / 4 : 0];
+/// `recurrenceLayout` never leaves the upper half of the widest vectors empty.
+constexpr int fewestHeldQuads = lanes == 16 ? 3 : 1;
+
+template <bool lstm, bool stacked, int Quads = fewestHeldQuads>
+Kernel kernelFor(int64_t units) {
+    if constexpr (4 * Quads > lanes)
+        return &recur<lstm, stacked, 0>;
+    else
+        return units <= 4 * Quads ? &recur<lstm, stacked, Quads> : kernelFor<lstm, stacked, Quads + 1>(units);
 }
 
 } // namespace
 
 RecurrenceLayout cellLayout(bool lstm, bool stacked, int64_t units) {
-    constexpr auto quads = std::make_integer_sequence<int, lanes / 4 + 1>();
     if (lstm)
-        return {stacked ? kernelFor<true, true>(units, quads) : kernelFor<true, false>(units, quads), lanes};
-    return {stacked ? kernelFor<false, true>(units, quads) : kernelFor<false, false>(units, quads), lanes};
+        return {stacked ? kernelFor<true, true>(units) : kernelFor<true, false>(units), lanes};
+    return {stacked ? kernelFor<false, true>(units) : kernelFor<false, false>(units), lanes};
 }
 
 } // namespace tactus::kernels::HWY_NAMESPACE

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <cstdio>
 #include <random>
 
@@ -62,18 +61,6 @@ public:
         return bestNanoseconds(pass) / passSamples;
     }
 
-    /// The 99.9th percentile of the time of a block of 64, over the median. Replays take out the system's interrupts.
-    double unevenness() {
-        std::vector<double> times(5000, INFINITY);
-        for (int replay = 0; replay < 3; ++replay) {
-            player.reset();
-            for (size_t i = 0; i < times.size(); ++i)
-                times[i] = std::min(times[i], nanoseconds([&] { play(static_cast<int>(i * 64 % passSamples), 64); }));
-        }
-        std::ranges::sort(times);
-        return times[times.size() * 999 / 1000] / times[times.size() / 2];
-    }
-
 private:
     runtime::Player player;
     std::vector<const float*> inputs;
@@ -87,9 +74,8 @@ void report(const std::string& name, const graph::Network& network, const std::s
     Stream mono(plan, 1), stereo(plan, 2);
     const double at16 = mono.nanosecondsPerSample(16), at64 = mono.nanosecondsPerSample(64);
     const double at8192 = mono.nanosecondsPerSample(passSamples), ofStereo = stereo.nanosecondsPerSample(64);
-    std::printf("%-28s %8.1f %8.1f %8.1f %7.2f %7.2f %6.0f%% %8.1f\n", name.c_str(), at16, at64, at8192,
-                ofStereo / at64, mono.unevenness(), 100 * runtime::factsOf(*plan).multiplyAddsPerSample / at64 / peak,
-                compile / 1e6);
+    std::printf("%-28s %8.1f %8.1f %8.1f %7.2f %6.0f%% %8.1f\n", name.c_str(), at16, at64, at8192, ofStereo / at64,
+                100 * runtime::factsOf(*plan).multiplyAddsPerSample / at64 / peak, compile / 1e6);
 }
 
 } // namespace
@@ -101,7 +87,7 @@ int main(int count, char** arguments) try {
     const double time = bestNanoseconds([&] { done = kernels::multiplyAddInRegisters(set, 100'000); });
     std::printf("%s, peak %.0f G multiply-adds a second. Nanoseconds a sample in blocks of:\n", instructionSet.c_str(),
                 done / time);
-    std::printf("%-28s %8d %8d %8d %7s %7s %7s %8s\n", "", 16, 64, passSamples, "stereo", "99.9%", "peak", "pulse ms");
+    std::printf("%-28s %8d %8d %8d %7s %7s %8s\n", "", 16, 64, passSamples, "stereo", "peak", "pulse ms");
 
     benchmark::NamedNetworks networks = count > 2 ? benchmark::NamedNetworks() : benchmark::typicalNetworks();
     for (int i = 2; i < count; ++i)

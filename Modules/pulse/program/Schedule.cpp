@@ -63,20 +63,24 @@ Schedule scheduleOf(const Stages& stages, int64_t periodSamples, int64_t alignme
         }
     };
     noteLeads(0, &Schedule::Lead::usual);
-    noteLeads(0, &Schedule::Lead::longest);
+
     // Counts never fall, so a long start can be covered in strides, at the price of a little memory.
     const int64_t startStride = 1 + underWay / 256;
     for (int64_t samples = 0; samples <= underWay + startStride + periodSamples;) {
         const int64_t stride = samples < underWay ? startStride : 1;
         countFrames(stages, samples, before);
         noteLeads(samples + stride - 1 + pulseSamples, &Schedule::Lead::usual);
-        noteLeads(samples + stride - 1 + stages[0].mostFrames, &Schedule::Lead::longest);
+        if (stages[0].mostFrames > pulseSamples)
+            noteLeads(samples + stride - 1 + stages[0].mostFrames, &Schedule::Lead::longest);
         schedule.mostOutputAhead = std::max(schedule.mostOutputAhead, after.back() - samples + alignmentSamples);
         samples += stride;
     }
     for (size_t reader = 1; reader < stages.size(); ++reader)
-        for (size_t i = 0; i < leads[reader].size(); ++i)
-            schedule.leads[{static_cast<int>(reader), stages[reader].dependencies[i].stage}] = leads[reader][i];
+        for (size_t i = 0; i < leads[reader].size(); ++i) {
+            const auto [usual, longest] = leads[reader][i];
+            schedule.leads[{static_cast<int>(reader), stages[reader].dependencies[i].stage}] = {
+                usual, std::max(usual, longest)};
+        }
 
     // The output lags most somewhere in a period, or just before an edge lets a stage begin.
     auto noteLag = [&](int64_t samples) {
