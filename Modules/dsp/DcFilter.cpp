@@ -4,9 +4,10 @@
 
 namespace tactus::dsp {
 
-DcFilter::DcFilter(double sampleRate, float restingLevel) noexcept : resting(restingLevel), offset(restingLevel) {
+DcFilter::DcFilter(double sampleRate, float restingLevel) noexcept : resting(restingLevel) {
     const double warped = std::tan(std::numbers::pi * cornerHz / sampleRate);
     coefficient = 2 * warped / (1 + warped);
+    reset();
 }
 
 void DcFilter::switchTo(bool on, int fadeSamples) noexcept {
@@ -18,13 +19,14 @@ void DcFilter::switchTo(bool on, int fadeSamples) noexcept {
 void DcFilter::process(float* samples, int count) noexcept {
     if (amount.restsAt(0))
         return;
-    // The bilinear transform's low-pass is the mean of this state before and after each sample.
-    double state = offset;
+    // The bilinear transform's low-pass is the mean of a state before and after each sample. The state is
+    // `keep * state + take * x`, but made from the one before last, so that two samples can be under way at once.
+    Past now = past;
     const double take = coefficient, keep = 1 - coefficient;
     const auto lowPass = [&](double x) {
-        const double before = state;
-        state = keep * state + take * x;
-        return static_cast<float>(0.5 * (before + state));
+        const double taken = take * x;
+        now = {keep * keep * now.earlierState + (keep * now.taken + taken), now.state, taken};
+        return static_cast<float>(0.5 * (now.earlierState + now.state));
     };
     const Ramp share = amount;
     if (share.moving())
@@ -33,7 +35,7 @@ void DcFilter::process(float* samples, int count) noexcept {
     else
         for (int i = 0; i < count; ++i)
             samples[i] -= lowPass(samples[i]);
-    offset = state;
+    past = now;
     amount.advance(count);
 }
 

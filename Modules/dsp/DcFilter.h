@@ -16,10 +16,15 @@ public:
 
     void switchTo(bool on, int fadeSamples) noexcept;
     void process(float* samples, int count) noexcept;
-    void reset() noexcept { offset = resting; }
+    void reset() noexcept { past = {resting, resting, coefficient * resting}; }
 
 private:
-    double coefficient, resting, offset;
+    struct Past {
+        double state, earlierState, taken;
+    };
+
+    double coefficient, resting;
+    Past past{};
     Ramp amount;
 };
 
