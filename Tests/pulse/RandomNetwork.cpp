@@ -148,7 +148,7 @@ private:
             kernel.push_back(between(1, 7));
             op.strides.push_back(upFactor(x));
             op.dilations.push_back(among({1, 1, 1, 2, 3}));
-            result.sparse |= axis == time(x) && (op.dilations.back() > 1 || kernel.back() < op.strides.back());
+            result.sparse |= op.dilations.back() > 1 || kernel.back() < op.strides.back();
         }
         x = convTranspose(x, weights(kernel, 2 * in), op);
         const int cropped = among({0, between(0, 3)});

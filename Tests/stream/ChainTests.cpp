@@ -331,3 +331,12 @@ TEST_CASE("The meters and the tap show what went in and came out") {
     CHECK(distance(tappedInput, scaled(impulseAt(23, 500), 0.04)) < 1e-6);
     CHECK(distance(tappedOutput, scaled(impulseAt(23, 500), 0.2)) < 1e-6);
 }
+
+TEST_CASE("The tap takes a long chunk whole") {
+    Rig rig(models::wire(), {.block = 3000, .chunk = 3000});
+    rig.engine.openTap(true);
+    const Signal output = rig.play(noise(3000));
+    Signal tappedInput(3000), tappedOutput(3000);
+    CHECK(rig.engine.readTap(tappedInput, tappedOutput) == 3000);
+    CHECK(distance(tappedOutput, output) == 0);
+}

@@ -29,6 +29,17 @@ TEST_CASE("A restored player continues bit for bit") {
     CHECK(distance(play(restored, noise(3000, 2)), play(original, noise(3000, 2))) == 0);
 }
 
+TEST_CASE("A large model's checkpoint holds its long wait for a NaN to pass") {
+    const auto model = models::fragileBursty();
+    ResampledPlayer original(model, {}), restored(model, {});
+    play(original, Signal(2000, -3));
+    restored.restore(original.checkpoint());
+    const Signal output = play(restored, noise(20'000));
+    CHECK(distance(output, play(original, noise(20'000))) == 0);
+    CHECK(peakOf(View(output).first(15'000)) == 0);
+    CHECK(peakOf(ending(output, 1000)) > 0.01);
+}
+
 TEST_CASE("A checkpoint that does not belong is refused, and changes nothing") {
     const auto model = models::atRate(models::wire(3), 48'000);
     ResampledPlayer player(model, {44'100}), untouched(model, {44'100});
