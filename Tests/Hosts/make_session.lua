@@ -6,9 +6,7 @@ AudioEngine:set_backend("None (Dummy)", "", "")
 local session = assert(create_session(folder, "test", rate), "no session")
 local last = ARDOUR.PresentationInfo.max_order
 local track = session:new_audio_track(2, 2, nil, 1, "Guitar", last, ARDOUR.TrackMode.Normal, false):front()
-for channel = 0, 1 do
-    track:output():audio(channel):connect(session:master_out():input():audio(channel):name())
-end
+
 
 local processor = ARDOUR.LuaAPI.new_plugin(session, plugin_id, ARDOUR.PluginType[format], "")
 assert(not processor:isnil(), "Ardour did not find the plugin")
@@ -26,6 +24,12 @@ for _ = 1, 300 do
     if steady == 5 then break end
 end
 print("latency " .. latency)
+
+-- Ardour connects a new track on a thread of its own. Connecting it here too would corrupt its unlocked port lists.
+for channel = 0, 1 do
+    local master = session:master_out():input():audio(channel):name()
+    assert(track:output():audio(channel):connected_to(master), "Ardour did not connect the track")
+end
 
 session:save_state("", false, false, false, false, false)
 close_session()
