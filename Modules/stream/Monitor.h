@@ -14,7 +14,6 @@ public:
     // The audio thread.
 
     void noteInputPeak(int channel, int channels, float peak) noexcept { raise(inputPeaks, channel, channels, peak); }
-
     void noteOutput(const dsp::Block& dry, const dsp::Block& output, int samples) noexcept;
     void noteWork(double busySeconds, double audioSeconds) noexcept;
     void noteMissedDeadline() noexcept { missedDeadlines.fetch_add(1, std::memory_order_relaxed); }

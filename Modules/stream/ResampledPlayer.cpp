@@ -13,23 +13,21 @@ struct ResampledPlayer::Parts {
     Parts(const PlayableModel& model, const HostFormat& hostFormat, std::span<const float> knobs)
         : format(hostFormat), rates(model, format.sampleRate), routing(format, factsOf(model)),
           guarded(model, routing, knobs), chunkSamples(hostChunkSamples(model)),
-          staged(format.inputChannels, std::max(chunkSamples, guarded.chunkSamples)),
-          made(routing.outputLanes, std::max(chunkSamples, guarded.chunkSamples)),
+          staged(format.inputChannels, roomSamples()), made(routing.outputLanes, roomSamples()),
           restingLevels(format.outputChannels, 1), sources(static_cast<size_t>(format.inputChannels)),
           inputLanes(routing.channelOfInputLane.size()), outputCursor(format.outputChannels) {
         routing.gather(guarded.restingLevels.data(), restingLevels.data(), 1);
         if (!rates.differ())
             return;
-
         // The way back takes whatever brings the whole trip to the reported latency.
         const double delayThere = dsp::Resampler::leastDelay(rates.host, rates.model);
         const double delayBack = rates.toModel(rates.latency.totalSamples() - delayThere) -
                                  static_cast<double>(rates.lagSamples + rates.groupSamples - 1);
         const int heldBack = static_cast<int>(std::ceil(rates.toHost(rates.groupSamples)));
         resamplers.resize(static_cast<size_t>(staged.channels()),
-                          {rates.host, rates.model, delayThere, chunkSamples + heldBack});
+                          {rates.host, rates.model, delayThere, roomSamples() + heldBack});
         resamplers.resize(resamplers.size() + static_cast<size_t>(made.channels()),
-                          {rates.model, rates.host, delayBack, guarded.chunkSamples + rates.groupSamples});
+                          {rates.model, rates.host, delayBack, roomSamples() + rates.groupSamples});
         resetResamplers();
     }
 
@@ -37,6 +35,9 @@ struct ResampledPlayer::Parts {
         const double fitting = rates.toHost(guarded.chunkSamples - (rates.differ() ? rates.groupSamples : 0));
         return std::clamp(static_cast<int>(fitting), 1, chunkSamplesFor(model, format.sampleRate));
     }
+
+    /// Enough for a chunk at either rate.
+    int roomSamples() const noexcept { return std::max(chunkSamples, guarded.chunkSamples); }
 
     dsp::Resampler& toModel(int channel) noexcept { return resamplers[channel]; }
     dsp::Resampler& toHost(int lane) noexcept { return resamplers[staged.channels() + lane]; }

@@ -7,7 +7,6 @@ local session = assert(create_session(folder, "test", rate), "no session")
 local last = ARDOUR.PresentationInfo.max_order
 local track = session:new_audio_track(2, 2, nil, 1, "Guitar", last, ARDOUR.TrackMode.Normal, false):front()
 
-
 local processor = ARDOUR.LuaAPI.new_plugin(session, plugin_id, ARDOUR.PluginType[format], "")
 assert(not processor:isnil(), "Ardour did not find the plugin")
 assert(track:add_processor_by_index(processor, 0, nil, true) == 0, "Ardour did not insert the plugin")

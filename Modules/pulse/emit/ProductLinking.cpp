@@ -70,7 +70,6 @@ private:
     Linker& linker;
     const Product::Task& task;
     int64_t first, count, stride;
-
     std::vector<float> weights;
     std::vector<kernels::Term> terms;
 };

@@ -50,10 +50,8 @@ std::vector<runtime::Stage> batchedStages(const Program& program, bool batchEver
         const bool batches = batch > usual && (batchEveryStage || barelyUsedWeights(stage) > kernels::cachedFloats);
         stages.push_back({stage.dependencies, {}, static_cast<int32_t>(batches ? batch : usual)});
         if (batches) {
-            const double samples =
-                std::ceil(static_cast<double>(batch * stage.frames.period()) / stage.frames.growthPerPeriod());
-            stages[0].mostFrames =
-                std::max(stages[0].mostFrames, static_cast<int32_t>(std::min(samples, static_cast<double>(longest))));
+            const int64_t samples = std::llround(static_cast<double>(batch) / framesPerSample(stage.frames));
+            stages[0].mostFrames = std::max(stages[0].mostFrames, static_cast<int32_t>(std::min(samples, longest)));
         }
     }
     return stages;

@@ -63,7 +63,6 @@ Schedule scheduleOf(const Stages& stages, int64_t periodSamples, int64_t alignme
         }
     };
     noteLeads(0, &Schedule::Lead::usual);
-
     // Counts never fall, so a long start can be covered in strides, at the price of a little memory.
     const int64_t startStride = 1 + underWay / 256;
     for (int64_t samples = 0; samples <= underWay + startStride + periodSamples;) {
