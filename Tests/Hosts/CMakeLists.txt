@@ -15,9 +15,7 @@ endif()
 set(entry_points_VST3 GetPluginFactory,ModuleEntry,ModuleExit)
 set(entry_points_LV2 lv2_descriptor,lv2ui_descriptor)
 find_package(Python3 COMPONENTS Interpreter)
-find_program(TACTUS_ARDOUR_LUA NAMES ardour8-lua ardour7-lua)
-find_program(TACTUS_ARDOUR_EXPORT NAMES ardour8-export ardour7-export)
-find_program(TACTUS_ARDOUR_SCANNER ardour-vst3-scanner PATHS /usr/lib PATH_SUFFIXES ardour8 ardour7)
+find_path(TACTUS_ARDOUR_FOLDER ardour-vst3-scanner PATHS /usr/lib PATH_SUFFIXES ardour8 ardour7)
 
 foreach(format VST3 LV2)
     string(TOLOWER ${format} name)
@@ -27,9 +25,9 @@ foreach(format VST3 LV2)
     tactus_bundle_of(${format} bundle)
     add_test(NAME ardour_${name}
              COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ardour.py ${format} ${bundle}
-                     $<TARGET_FILE:tactus_cli> ${TACTUS_ARDOUR_LUA} ${TACTUS_ARDOUR_EXPORT} ${TACTUS_ARDOUR_SCANNER})
+                     $<TARGET_FILE:tactus_cli> ${TACTUS_ARDOUR_FOLDER})
     # ctest lists it as not run.
-    if(NOT (Python3_FOUND AND TACTUS_ARDOUR_LUA AND TACTUS_ARDOUR_EXPORT AND TACTUS_ARDOUR_SCANNER))
+    if(NOT (Python3_FOUND AND TACTUS_ARDOUR_FOLDER))
         set_tests_properties(ardour_${name} PROPERTIES DISABLED ON)
     endif()
 endforeach()

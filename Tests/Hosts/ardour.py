@@ -23,9 +23,6 @@ RATES = (MODEL_RATE, 44100)
 FRAMES = 12000
 LEAD_FRAMES = 4000  # of silence, while Ardour's own fades and the model's start pass
 TOLERANCE = 1e-6
-# Before 8.5, Ardour's AVX-512 mixer writes past its buffer at some alignments, which crashes exports with or
-# without a plugin. These flags hold Ardour's own code to SSE2; the plugin still chooses for itself.
-ARDOUR_WITHOUT_AVX = {"ARDOUR_FPU_FLAGS": "15"}
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None, timeout_seconds: int = 180) -> str:
@@ -59,17 +56,30 @@ def read_float_wav(path: Path) -> list[float]:
         position += size + size % 2
 
 
-def install(plugin_format: str, bundle: Path, scanner: Path, home: Path) -> dict[str, str]:
-    """Returns the environment in which Ardour finds the plugin and nothing of the user's."""
-    env = {"HOME": str(home), "PATH": os.environ["PATH"], "LV2_PATH": str(home / ".lv2")} | ARDOUR_WITHOUT_AVX
+def environment(ardour: Path, home: Path) -> dict[str, str]:
+    """In which Ardour finds the plugin, nothing of the user's, and no way to crash by itself."""
+    return {
+        "HOME": str(home),
+        "PATH": os.environ["PATH"],
+        "LV2_PATH": str(home / ".lv2"),
+        "LD_LIBRARY_PATH": str(ardour),
+        "ARDOUR_DLL_PATH": str(ardour),
+        "ARDOUR_CONFIG_PATH": str(home),
+        # Its own data holds MIDI patch names. A thread reads them for seconds, and crashes if Ardour exits first.
+        "ARDOUR_DATA_PATH": str(home),
+        # Before 8.5, its AVX-512 mixer writes past a buffer at some alignments. This holds Ardour alone to SSE2.
+        "ARDOUR_FPU_FLAGS": "15",
+    }
+
+
+def install(plugin_format: str, bundle: Path, ardour: Path, home: Path) -> None:
     copy = home / f".{plugin_format.lower()}" / bundle.name
     shutil.copytree(bundle, copy)
     if plugin_format == "VST3":
         # Ardour trusts only a scan that is newer than the binary, in whole seconds.
         for binary in copy.rglob("*.so"):
             os.utime(binary, (time.time() - 10,) * 2)
-        run(scanner, "-f", copy, env=env | {"LD_LIBRARY_PATH": str(scanner.parent)})
-    return env
+        run(ardour / "ardour-vst3-scanner", "-f", copy, env=environment(ardour, home))
 
 
 def place_audio(session_file: Path, audio: Path, rate: int) -> None:
@@ -94,6 +104,14 @@ def place_audio(session_file: Path, audio: Path, rate: int) -> None:
     add("Playlists/Playlist", "Region", id=region, type="audio", name="input", channels="2", **extent, **sources)
     span = {"start": "a0", "end": f"a{ticks}"}
     add("Locations", "Location", id=location, name="session", flags="IsSessionRange", locked="0", **span)
+    tree.write(session_file, encoding="UTF-8", xml_declaration=True)
+
+
+def disconnect_hardware(session_file: Path) -> None:
+    """A hardware port adds 16 samples of latency. An export that starts before Ardour has counted them is shifted."""
+    tree = ElementTree.parse(session_file)
+    for port in tree.iter("Port"):
+        port[:] = [child for child in port if not child.get("other", "").startswith("system:")]
     tree.write(session_file, encoding="UTF-8", xml_declaration=True)
 
 
@@ -143,10 +161,11 @@ def check(arguments: argparse.Namespace, env: dict[str, str], folder: Path, rate
 
     script = Path(__file__).with_name("make_session.lua")
     plugin = (arguments.format, PLUGIN_IDS[arguments.format], PROGRAM)
-    printed = run(arguments.lua, script, session, str(rate), *plugin, env=env)
+    printed = run(arguments.ardour / "luasession", script, session, str(rate), *plugin, env=env)
     latency = int(re.findall(r"^latency (\d+)", printed, re.MULTILINE)[0])
     place_audio(session / "test.ardour", source, rate)
-    export(arguments.export, session, bounced, rate, env)
+    disconnect_hardware(session / "test.ardour")
+    export(next(arguments.ardour.glob("utils/ardour*-export")), session, bounced, rate, env)
 
     bounce, dry = read_float_wav(bounced), [sample / 32768 for sample in samples]
     error = least_error(arguments.tactus, folder, samples, rate, bounce)
@@ -159,13 +178,14 @@ def check(arguments: argparse.Namespace, env: dict[str, str], folder: Path, rate
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("format", choices=PLUGIN_IDS)
-    for name in ("bundle", "tactus", "lua", "export", "scanner"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("tactus", type=Path)
+    parser.add_argument("ardour", type=Path, help="Ardour's library folder")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        env = install(arguments.format, arguments.bundle, arguments.scanner, home)
-        passed = [check(arguments, env, home / str(rate), rate) for rate in RATES]
+        install(arguments.format, arguments.bundle, arguments.ardour, home)
+        passed = [check(arguments, environment(arguments.ardour, home), home / str(rate), rate) for rate in RATES]
     sys.exit(0 if all(passed) else 1)
 
 
