@@ -17,23 +17,33 @@ struct Tanh {
     Vec even, odd;
 };
 
-/// b and c of u² + b u + c, for the two factors above and the two below.
-inline constexpr float tanhFactors[] = {1365.40942f, 13381.7061f, 177.802155f, 5595.70703f,
-                                        328.533386f, 804.539246f, 93.9713516f, 1598.32385f};
+/// b and c of u² + b u + c, for the two factors above and the two below; then the limits of x, and the slope.
+inline constexpr float tanhFactors[] = {1365.40942f,   13381.7061f,   177.802155f,  5595.70703f,
+                                        328.533386f,   804.539246f,   93.9713516f,  1598.32385f,
+                                        tanhLimits[0], tanhLimits[1], 0.0171729755f};
 
-/// The ratio of `tanh`, in quadratic factors. If it runs `alone`, the multipliers have time for the additions too.
-template <bool alone>
+/// How much other work a function shares the core with. With more, fewer instructions beat a shorter chain.
+enum class Company { None, Some, Much };
+
+/// The ratio of `tanh`, in quadratic factors.
+template <Company company>
 HWY_INLINE Tanh factoredTanh(Vec x) {
-    constexpr float slope = 0.0171729755f, limit = tanhLimits[1];
+    constexpr float limit = tanhFactors[9], slope = tanhFactors[10];
     const Constants<tanhFactors> factors;
-    const Constants<tanhLimits> limits;
+    const auto clamped = [&]() TACTUS_INLINE_LAMBDA { return atLeast(atMost(x, factors[9]), factors[8]); };
+    if constexpr (company == Company::Much)
+        x = clamped();
     const Vec u = x * x;
     const auto quadratic = [&](int i) TACTUS_INLINE_LAMBDA {
-        return hn::MulAdd(alone ? hn::MulAdd(x, x, factors[2 * i]) : u + factors[2 * i], u, factors[2 * i + 1]);
+        const Vec b = factors[2 * i];
+        return hn::MulAdd(company == Company::None ? hn::MulAdd(x, x, b) : u + b, u, factors[2 * i + 1]);
     };
     const Vec above = quadratic(0) * quadratic(1), below = quadratic(2) * quadratic(3);
-    return {hn::IfThenElse(u < splat(limit * limit), above / below, splat(1 / (limit * slope))),
-            atLeast(atMost(x, limits[1]), limits[0]) * splat(slope)};
+    if constexpr (company == Company::Much)
+        return {above / below, x * factors[10]};
+    else
+        return {hn::IfThenElse(u < splat(limit * limit), above / below, splat(1 / (limit * slope))),
+                clamped() * factors[10]};
 }
 
 struct Fraction {
@@ -48,31 +58,30 @@ HWY_INLINE Vec bounded(Vec x) {
     return atLeast(atMost(x, splat(1e33f)), splat(-1e33f));
 }
 
-/// The least and the greatest n, and what makes the last bits of n the exponent of 2^n / 4.
-inline constexpr float exponentTerms[] = {-80, 80, 0x1.8p23f + 125};
-inline constexpr float powerBelow[] = {43.0765499f, -11.7969292f};
-inline constexpr float powerAbove[] = {4 * powerBelow[0], 72.2458668f, 12.6843848f};
+/// One table takes one pointer. It has the least and the greatest n, what makes the last bits of n the exponent of
+/// 2^n / 4, and the terms of the cubic and of the quadratic from the constant one up.
+inline constexpr float logisticTerms[] = {-80,         80,          0x1.8p23f + 125, 4 * 43.0765499f,
+                                          72.2458668f, 12.6843848f, 43.0765499f,     -11.7969292f};
 
 /// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to
 /// 3e-8. That error fades near 0 and 1, where a cell's long memory would magnify it.
 HWY_INLINE Fraction logistic(Vec x) {
-    const Constants<exponentTerms> terms;
-    const Constants<powerAbove> p;
-    const Constants<powerBelow> q;
+    constexpr int p = 3, q = 6;
+    const Constants<logisticTerms> terms;
     const Vec n = hn::Round(x), r = x - n;
     const Vec biased = hn::Min(hn::Max(n, terms[0]), terms[1]) + terms[2];
     const Vec power = hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<Tag>(), biased)));
-    const Vec cubic = hn::MulAdd(r + p[2], r * r, hn::MulAdd(r, p[1], p[0]));
-    const Vec quadratic = hn::MulAdd(r + q[1], r, q[0]);
+    const Vec cubic = hn::MulAdd(r + terms[p + 2], r * r, hn::MulAdd(r, terms[p + 1], terms[p]));
+    const Vec quadratic = hn::MulAdd(r + terms[q + 1], r, terms[q]);
     return {quadratic, hn::MulAdd(power, cubic, quadratic)};
 }
 
 /// The first half of a step, from the first three sums: an LSTM's new c, or what a GRU's n is the tanh of.
-template <bool lstm>
+template <bool lstm, bool crowded>
 HWY_INLINE Vec innerValue(const Vec (&sums)[4], Vec c) {
     if constexpr (lstm) {
         const Vec share = logistic(sums[0]).value(), kept = logistic(sums[1]).times(c);
-        const Tanh input = factoredTanh<false>(sums[2]);
+        const Tanh input = factoredTanh<crowded ? Company::Much : Company::Some>(sums[2]);
         return hn::MulAdd(input.even * input.odd, share, kept);
     } else {
         return logistic(sums[0]).times(sums[1]) + sums[2];
@@ -80,10 +89,10 @@ HWY_INLINE Vec innerValue(const Vec (&sums)[4], Vec c) {
 }
 
 /// The second half: the new h, from the inner value and the last sum.
-template <bool lstm>
+template <bool lstm, bool crowded>
 HWY_INLINE Vec outerValue(Vec inner, Vec sum, Vec h) {
     const Vec share = pinned(logistic(sum).value());
-    const Tanh candidate = factoredTanh<true>(pinned(inner));
+    const Tanh candidate = factoredTanh<crowded ? Company::Much : Company::None>(pinned(inner));
     if constexpr (lstm)
         return candidate.even * (candidate.odd * share);
     return hn::MulAdd(candidate.even, candidate.odd * share, hn::NegMulAdd(h, share, h));

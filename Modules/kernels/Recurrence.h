@@ -2,6 +2,7 @@
 
 #include "kernels/Kernel.h"
 
+#include <algorithm>
 #include <span>
 
 namespace tactus::kernels {
@@ -67,9 +68,16 @@ constexpr double sumScale(bool lstm, int sum) {
     return gateOfSum(lstm, sum) == 2 ? 1 : !lstm && sum == 3 ? log2OfE : -log2OfE;
 }
 
+/// With few registers, blocks are summed in groups of three, after one or two pairs, so that none is left alone. The
+/// blocks of a group read the same units, and their `form` does not count.
+constexpr int blocksInGroup(int blocksLeft) {
+    return blocksLeft % 3 == 0 ? 3 : std::min(blocksLeft, 2);
+}
+
 struct RecurrenceLayout {
     Kernel kernel; ///< takes a twin
     int lanes;
+    bool inGroups;
 };
 
 /// `units` counts those of all layers.

@@ -10,23 +10,22 @@ using Form = Recurrence::Form;
 /// The stack as one wide layer, whose units are numbered from the first layer on.
 class Packer {
 public:
-    Packer(const RecurrentLayers& toPack, int laneCount, const AllocateFloats& allocator)
+    Packer(const RecurrentLayers& toPack, const RecurrenceLayout& layout, const AllocateFloats& allocator)
         : stack(toPack), allocate(allocator), units(stack.units), total(units * std::ssize(stack.layers)),
-          lanes(laneCount) {}
+          lanes(layout.lanes), inGroups(layout.inGroups) {}
 
-    Recurrence::Block blockFrom(int64_t first) const {
+    /// The block of the units from `first` on. It reads whatever any unit from `groupFirst` up to `groupEnd` needs.
+    Recurrence::Block blockFrom(int64_t first, int64_t groupFirst, int64_t groupEnd) const {
         const int64_t end = std::min(total, first + lanes);
-        // Two narrow blocks are quickest side by side, even if that weighs some units by zero.
-        const bool sideBySide = lanes < 16 && total <= 2 * lanes;
-        const int64_t firstRead = sideBySide ? 0 : std::max<int64_t>(first / units - 1, 0) * units,
-                      endRead = sideBySide ? total : ((end - 1) / units + 1) * units;
+        const int64_t firstRead = std::max<int64_t>(groupFirst / units - 1, 0) * units,
+                      endRead = ((groupEnd - 1) / units + 1) * units;
         const int64_t firstQuad = firstRead / 4, quads = (endRead + 3) / 4 - firstQuad;
         const int64_t signals = std::ssize(stack.layers[0].inputWeights) / ((stack.lstm ? 4 : 3) * units);
         const float* start = rows(first, 1 + signals, {0, 1, 2, 3}, lanes, [&](int64_t row, int sum, int64_t unit) {
             return row == 0 ? bias(sum, unit) : unit < units ? inputWeight(sum, unit, row - 1, signals) : 0;
         });
 
-        const bool half = first > 0 && !sideBySide && 2 * (end - first) <= lanes;
+        const bool half = first > 0 && !inGroups && 2 * (end - first) <= lanes;
         const bool allSums = half || stack.lstm || total > units;
         const auto weightOf = [&](int64_t row, int sum, int64_t unit) {
             const int64_t onDiagonal = (unit / 4 + row / 4) % quads * 4 + (unit + row) % 4;
@@ -83,6 +82,7 @@ private:
     const AllocateFloats& allocate;
     int64_t units, total;
     int lanes;
+    bool inGroups;
 };
 
 } // namespace
@@ -90,15 +90,20 @@ private:
 PackedLayers pack(const RecurrentLayers& stack, InstructionSet set, const AllocateFloats& allocate) {
     const int64_t total = stack.units * std::ssize(stack.layers);
     const RecurrenceLayout layout = recurrenceLayout(set, stack.lstm, stack.layers.size() > 1, total);
-    const Packer packer(stack, layout.lanes, allocate);
+    const Packer packer(stack, layout, allocate);
     std::vector<Recurrence::Block> blocks;
     int64_t weights = 0;
-    for (int64_t first = 0; first < total; first += layout.lanes) {
-        blocks.push_back(packer.blockFrom(first));
+    for (int64_t first = 0, groupFirst = 0, groupEnd = 0; first < total; first += layout.lanes) {
+        if (first == groupEnd) {
+            const auto blocksLeft = static_cast<int>((total - first + layout.lanes - 1) / layout.lanes);
+            groupFirst = first;
+            groupEnd = std::min(total, first + int64_t{layout.inGroups ? blocksInGroup(blocksLeft) : 1} * layout.lanes);
+        }
+        blocks.push_back(packer.blockFrom(first, groupFirst, groupEnd));
         weights += int64_t{4} * blocks.back().quads * (stack.lstm ? 4 : 3) * layout.lanes;
     }
 
-    for (size_t i = 0; i + 1 < blocks.size(); ++i)
+    for (size_t i = 0; !layout.inGroups && i + 1 < blocks.size(); ++i)
         if (blocks[i + 1].form == Form::Single && blocks[i].firstQuad == blocks[i + 1].firstQuad &&
             blocks[i].quads == blocks[i + 1].quads) {
             blocks[i].form = blocks[i + 1].form = Form::Double;

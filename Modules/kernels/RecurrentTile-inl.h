@@ -134,18 +134,22 @@ public:
         }
     }
 
-    HWY_INLINE void activate() { TACTUS_EACH_BLOCK inner[r][b] = pinned(innerValue<lstm>(sums[r][b], before(r, b).c)); }
+    HWY_INLINE void activate() {
+        TACTUS_EACH_BLOCK inner[r][b] = pinned(innerValue<lstm, crowded>(sums[r][b], before(r, b).c));
+    }
 
     HWY_INLINE void finish() {
         TACTUS_EACH_BLOCK {
             const int unit = firstUnit + b * lanes;
             const Units old = before(r, b);
-            const Vec h = outerValue<lstm>(inner[r][b], sums[r][b][3], old.h);
+            const Vec h = outerValue<lstm, crowded>(inner[r][b], sums[r][b][3], old.h);
             write(r, unit, whereMoving(unit, {h, lstm ? inner[r][b] : old.c}, old));
         }
     }
 
 private:
+    static constexpr bool crowded = !roomy && HeldQuads == 0;
+
     HWY_INLINE Vec input(int r, ptrdiff_t quad, int j) const {
         if constexpr (HeldQuads > 0)
             return diagonalOf<HeldQuads>(held[r].h, quad, j);

@@ -44,6 +44,7 @@ inline constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag()));
 /// The registers that a tile may fill with sums and shared operands. One more takes each broadcast, and compilers
 /// spill unless another is free.
 inline constexpr int tileRegisters = (HWY_ARCH_X86 && lanes < 16 ? 16 : 32) - 2;
+inline constexpr bool roomy = tileRegisters > 16;
 
 HWY_INLINE Vec splat(float value) {
     return hn::Set(Tag(), value);
@@ -55,16 +56,6 @@ HWY_INLINE Vec load(const float* from) {
 
 HWY_INLINE void store(Vec value, float* to) {
     hn::StoreU(value, Tag(), to);
-}
-
-/// Stores the first `count` lanes, or all of them if `count` is more.
-HWY_INLINE void store(Vec value, float* to, int count) {
-    if (HWY_LIKELY(count >= lanes))
-        store(value, to);
-    else if constexpr (lanes == 16)
-        hn::BlendedStore(value, hn::FirstN(Tag(), count), Tag(), to);
-    else // AVX2's masked store is microcoded on AMD.
-        store(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to)), to);
 }
 
 /// The compiler makes pinned values in the order written. The CPU favours older instructions, so this keeps work that
@@ -82,6 +73,16 @@ HWY_INLINE const T* pinned(const T* pointer) {
     asm volatile("" : "+r"(pointer));
 #endif
     return pointer;
+}
+
+/// Stores the first `count` lanes, or all of them if `count` is more.
+HWY_INLINE void store(Vec value, float* to, int count) {
+    if (HWY_LIKELY(count >= lanes))
+        store(value, to);
+    else if constexpr (lanes == 16)
+        hn::BlendedStore(value, hn::FirstN(Tag(), count), Tag(), to);
+    else // AVX2's masked store is microcoded on AMD, and Clang makes one of a blend that is not pinned.
+        store(pinned(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to))), to);
 }
 
 /// Where registers are few and an instruction cannot broadcast, a constant is best read as an operand in memory.

@@ -160,9 +160,10 @@ TEST_CASE("LSTM and GRU stacks of every form are right, and exactly the same in 
     Workbench bench;
     bool gatesMove = false;
     for (const bool lstm : {true, false}) {
-        for (const int units : {1, 3, 4, 7, 8, 11, 12, 13, 16, 19, 24, 29, 40, 67})
+        for (const int units : {1, 3, 4, 7, 8, 11, 12, 13, 16, 19, 24, 29, 40, 45, 53, 61, 67})
             checkStack(bench, lstm, 1, units, gatesMove = !gatesMove);
-        for (const auto& [layers, units] : {std::pair{2, 2}, {2, 3}, {3, 4}, {2, 8}, {3, 7}, {2, 16}, {3, 18}})
+        for (const auto& [layers, units] :
+             {std::pair{2, 2}, {2, 3}, {3, 4}, {2, 8}, {3, 7}, {2, 16}, {3, 12}, {3, 18}, {2, 36}})
             checkStack(bench, lstm, layers, units, gatesMove = !gatesMove);
     }
 }
@@ -171,5 +172,6 @@ TEST_CASE("LSTM and GRU gates saturate, however hard they are driven") {
     Workbench bench;
     for (const bool lstm : {true, false})
         for (const double scale : {1e5, 1e10, 1e30, HUGE_VAL})
-            checkStack(bench, lstm, 1, 7, true, scale);
+            for (const int units : {7, 12})
+                checkStack(bench, lstm, 1, units, true, scale);
 }
