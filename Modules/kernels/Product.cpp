@@ -10,16 +10,13 @@
 #define HWY_TARGET_INCLUDE "kernels/Product.cpp"
 #include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
 
-#include "kernels/Simd-inl.h"
+#include "kernels/ProductSums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tactus::kernels::HWY_NAMESPACE {
 namespace {
 
 constexpr int mostRows = std::min(8, tileRegisters / 2 - 1);
-constexpr int mostVectors = 4;
-/// A tile may take the compiler's spare register too, if its multiply-adds are fused and their order is pinned.
-constexpr int mostTileRegisters = tileRegisters + (HWY_ARCH_X86 && HWY_NATIVE_FMA ? 1 : 0);
 
 /// `Rows` by `Vectors` sums of one panel, from `position` on.
 template <Lanes mode, int Rows, int Vectors>
@@ -28,7 +25,7 @@ public:
     /// `lastLanes` is how many lanes of each row's last vector are stored.
     static HWY_INLINE void run(const Product& product, const Context& context, int position, int lastLanes) {
         Tile tile(product.panel, position);
-        tile.start(product.panel.weights);
+        tile.sums.start(product.panel.weights);
         if (product.addend.present)
             tile.template combine<false>(product.addend, context);
         tile.accumulate(product, context, position);
@@ -37,7 +34,7 @@ public:
         if (positionsInLanes && endsInTanh && lastLanes >= lanes) {
             tile.tanhAndWrite(product, context);
         } else {
-            tile.activate(product.activation, product.panel.weights + panelStride);
+            tile.sums.activate(product.activation, product.panel.weights + panelStride);
             if (product.factor.present)
                 tile.template combine<true>(product.factor, context);
             if (product.residual.present)
@@ -54,26 +51,15 @@ public:
 
 private:
     static constexpr bool positionsInLanes = mode == Lanes::Positions;
-    /// A low tile has too few sums to hide their latency, so it makes each in two parts, whatever its width.
-    static constexpr bool inPairs = positionsInLanes && (2 * Rows + 1) * mostVectors <= tileRegisters;
-    static constexpr bool fillsRegisters = (Rows + 1) * Vectors > tileRegisters;
     static constexpr int panelStride = positionsInLanes ? Rows : Vectors * lanes;
-
-#define TACTUS_EACH_SUM TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
 
     HWY_INLINE Tile(const Panel& panel, int position)
         : firstRow(positionsInLanes ? panel.firstChannel : position),
           firstLane(positionsInLanes ? position : panel.firstChannel) {}
 
-    static HWY_INLINE Vec ofChannel(const float* values, int r, int v) {
-        return positionsInLanes ? splat(values[r]) : load(values + v * lanes);
-    }
-
     HWY_INLINE float* corner(const Operand& operand, const Context& context) const {
         return operand.in(context) + firstRow * operand.rowStride + firstLane;
     }
-
-    HWY_INLINE void start(const float* biases) { TACTUS_EACH_SUM sums[r][v] = ofChannel(biases, r, v); }
 
     HWY_INLINE void accumulate(const Product& product, const Context& context, int position) {
         const float* weights = product.panel.weights + 2 * panelStride;
@@ -82,79 +68,16 @@ private:
             weights = product.weights.in(context) + firstLane;
             weightStride = product.weights.rowStride;
         }
-        Vec others[Rows][Vectors];
-        TACTUS_EACH_SUM others[r][v] = splat(0);
-        for (const Term& term : product.panel.terms) {
-            const ptrdiff_t rowStride = positionsInLanes ? 1 : term.input.rowStride;
-            const float* base = term.input.in(context) + position * rowStride;
-            const int32_t *offset = term.offsets, *end = offset + term.count;
-            const auto addNext = [&](Vec(&to)[Rows][Vectors]) TACTUS_INLINE_LAMBDA {
-                addInput(to, base + *offset++, rowStride, weights);
-                weights += weightStride;
-            };
-            if (inPairs && term.count % 2 == 1)
-                addNext(sums);
-            if (inPairs && term.count == 1)
-                continue;
-            TACTUS_KEEP_LOOP
-            do {
-                if constexpr (inPairs)
-                    addNext(others);
-                addNext(sums);
-            } while (offset != end);
-        }
-        if constexpr (inPairs) {
-            TACTUS_EACH_SUM sums[r][v] += others[r][v];
-        }
-    }
-
-    static HWY_INLINE void addInput(Vec (&to)[Rows][Vectors], const float* input, ptrdiff_t rowStride,
-                                    const float* weights) {
-        Vec shared[Vectors];
-        TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =
-            load((positionsInLanes ? input : weights) + v * lanes);
-        TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-            const float* own = positionsInLanes ? weights + r : input + r * rowStride;
-            const Vec broadcast = splat(*own);
-            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) to[r][v] =
-                hn::MulAdd(mode == Lanes::Depthwise ? load(own + v * lanes) : broadcast, shared[v], to[r][v]);
-            if constexpr (fillsRegisters) {
-                TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) to[r][v] = pinned(to[r][v]);
-            }
-        }
-    }
-
-    HWY_INLINE void activate(Activation activation, const float* slopes) {
-        if (activation == Activation::None)
-            return;
-        if (activation == Activation::PRelu) {
-            TACTUS_EACH_SUM sums[r][v] = prelu(sums[r][v], ofChannel(slopes, r, v));
-        } else if (activation == Activation::Tanh) {
-            TACTUS_EACH_SUM sums[r][v] = tanh(sums[r][v]);
-        } else {
-            const auto timesInput = hn::FirstN(Tag(), activation == Activation::Silu ? lanes : 0);
-            TACTUS_EACH_SUM sums[r][v] = gate(sums[r][v]) * hn::IfThenElse(timesInput, sums[r][v], splat(1));
-        }
+        sums.accumulate(product.panel.terms, context, position, weights, weightStride);
     }
 
     template <bool multiply>
     HWY_INLINE void combine(const Operand& operand, const Context& context) {
-        const float* from = corner(operand, context);
-        const ptrdiff_t rowStride = operand.rowStride;
-        TACTUS_EACH_SUM {
-            const Vec other = load(from + r * rowStride + v * lanes);
-            sums[r][v] = multiply ? sums[r][v] * other : sums[r][v] + other;
-        }
+        sums.template combine<multiply>(corner(operand, context), operand.rowStride);
     }
 
     HWY_INLINE void write(const Operand& operand, const Context& context, int lastLanes) const {
-        float* to = corner(operand, context);
-        const ptrdiff_t rowStride = operand.rowStride;
-        if (lastLanes >= lanes) {
-            TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes);
-        } else {
-            TACTUS_EACH_SUM store(sums[r][v], to + r * rowStride + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
-        }
+        sums.write(corner(operand, context), operand.rowStride, lastLanes);
     }
 
     HWY_INLINE void writeSum(const Product& product, const Context& context, int lastLanes) const {
@@ -171,11 +94,11 @@ private:
                         sumStride = product.sum.rowStride;
         const bool hasOutput = product.output.present, hasSum = product.sum.present;
         TACTUS_UNROLL for (int r = 0; r < Rows; ++r) {
-            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = tanh(sums[r][v]);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) sums.values[r][v] = tanh(sums.values[r][v]);
             TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) if (hasOutput)
-                store(sums[r][v], output + r * outputStride + v * lanes);
-            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) if (hasSum)
-                store(sums[r][v] + load(summand + r * summandStride + v * lanes), sum + r * sumStride + v * lanes);
+                store(sums.values[r][v], output + r * outputStride + v * lanes);
+            TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) if (hasSum) store(
+                sums.values[r][v] + load(summand + r * summandStride + v * lanes), sum + r * sumStride + v * lanes);
         }
     }
 
@@ -191,31 +114,16 @@ private:
             Vec row[Vectors];
             TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) row[v] =
                 adds ? splat(weights[0]) + load(addend + v * lanes) : splat(weights[0]);
-            TACTUS_EACH_SUM row[v] = hn::MulAdd(splat(weights[1 + r]), sums[r][v], row[v]);
+            TACTUS_UNROLL for (int r = 0; r < Rows; ++r) TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) row[v] =
+                hn::MulAdd(splat(weights[1 + r]), sums.values[r][v], row[v]);
             TACTUS_UNROLL for (int v = 0; v < Vectors; ++v)
                 store(row[v], output + v * lanes, v + 1 < Vectors ? lanes : lastLanes);
         }
     }
 
-#undef TACTUS_EACH_SUM
-
-    Vec sums[Rows][Vectors];
+    Sums<mode, Rows, Vectors> sums;
     ptrdiff_t firstRow, firstLane;
 };
-
-/// Covers the positions from `position` on with tiles of `Vectors` vectors, then with narrower ones.
-template <int Rows, int Vectors>
-HWY_INLINE void coverLanes(const Product& product, const Context& context, int position, int end) {
-    // Four vectors are better done as two and two than as three and one.
-    auto suits = [](int left) { return left > (Vectors - 1) * lanes && (Vectors != 3 || (left - 1) / lanes != 3); };
-    for (; suits(end - position); position += Vectors * lanes) {
-        const int lastLanes = product.mayOverwriteLanes ? lanes : end - position - (Vectors - 1) * lanes;
-        Tile<Lanes::Positions, Rows, Vectors>::run(product, context, position, lastLanes);
-    }
-    if constexpr (Vectors > 1)
-        if (position < end)
-            coverLanes<Rows, Vectors - 1>(product, context, position, end);
-}
 
 /// Covers the positions from `position` on with tiles of `Rows` rows, then with lower ones.
 template <Lanes mode, int Rows, int Vectors>
@@ -236,7 +144,11 @@ HWY_FLATTEN void runPanel(const void* arguments, const Context& shared) noexcept
     const Context context = shared;
     const int end = product.positions.in(context);
     if constexpr (mode == Lanes::Positions)
-        coverLanes<Size, std::min(mostVectors, mostTileRegisters / (Size + 1))>(product, context, 0, end);
+        coverLanes<std::min(mostVectors, mostTileRegisters / (Size + 1))>(
+            0, end, [&](auto vectors, int position) TACTUS_INLINE_LAMBDA {
+                const int lastLanes = product.mayOverwriteLanes ? lanes : end - position - (vectors - 1) * lanes;
+                Tile<mode, Size, vectors>::run(product, context, position, lastLanes);
+            });
     else
         coverRows<mode, std::min(mode == Lanes::Channels ? 8 : 4, mostTileRegisters / Size - 1), Size>(product, context,
                                                                                                        0, end);

@@ -2,6 +2,7 @@
 
 #include "kernels/Kernel.h"
 
+#include <optional>
 #include <span>
 
 namespace tactus::kernels {
@@ -62,8 +63,15 @@ struct PanelLayout {
     int mostChannels;
     int channelMultiple; ///< `panelStride` is the panel's channels, rounded up to this
     Kernel (*kernelFor)(int channels);
+    /// If it is set, the first kernel only leaves the sums in `output`, even where that is not `present`. This gives
+    /// the kernel that does the rest, or null if nothing is left.
+    Kernel (*secondKernelFor)(const Product& product) = nullptr;
 };
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes);
+
+/// A quicker layout for groups of this many channels, if there is one. It needs Lanes::Positions and
+/// `mayOverwriteLanes`, and takes no follower.
+std::optional<PanelLayout> twoPassLayout(InstructionSet set, int64_t channels);
 
 } // namespace tactus::kernels

@@ -68,7 +68,7 @@ HWY_INLINE Vec pinned(Vec value) {
 }
 
 template <class T>
-HWY_INLINE const T* pinned(const T* pointer) {
+HWY_INLINE T* pinned(T* pointer) {
 #if defined(__GNUC__) && HWY_ARCH_X86
     asm volatile("" : "+r"(pointer));
 #endif
@@ -85,16 +85,19 @@ HWY_INLINE void store(Vec value, float* to, int count) {
         store(pinned(hn::IfThenElse(hn::FirstN(Tag(), count), value, load(to))), to);
 }
 
+/// How a function's constants are kept. Registers are for a loop that has nothing else to hold in them.
+enum class Keep { Cheaply, InRegisters };
+
 /// Where registers are few and an instruction cannot broadcast, a constant is best read as an operand in memory.
 /// Compilers would rather spend an instruction and a register on it, so its address is hidden from them.
-template <const auto& values>
+template <const auto& values, Keep keep = Keep::Cheaply>
 class Constants {
 public:
     HWY_INLINE Constants() : first(inMemory ? pinned(vectors.data()) : nullptr) {}
     HWY_INLINE Vec operator[](int index) const { return inMemory ? load(first + index * lanes) : splat(values[index]); }
 
 private:
-    static constexpr bool inMemory = HWY_ARCH_X86 && lanes < 16;
+    static constexpr bool inMemory = keep == Keep::Cheaply && HWY_ARCH_X86 && lanes < 16;
     alignas(Vec) static constexpr auto vectors = [] {
         std::array<float, std::size(values) * lanes> all{};
         for (size_t i = 0; i < all.size(); ++i)
@@ -119,10 +122,11 @@ inline constexpr float tanhBelow[] = {74880128.0f, 34979760.0f, 1937671.62f, 246
 
 /// Up to 9, tanh is the minimax ratio of degrees 9 and 8, with a relative error of 3e-8 before rounding; beyond that
 /// it is ±1. NaN stays NaN.
+template <Keep keep = Keep::Cheaply>
 HWY_INLINE Vec tanh(Vec x) {
-    const Constants<tanhLimits> limits;
-    const Constants<tanhAbove> p;
-    const Constants<tanhBelow> q;
+    const Constants<tanhLimits, keep> limits;
+    const Constants<tanhAbove, keep> p;
+    const Constants<tanhBelow, keep> q;
     x = atLeast(atMost(x, limits[1]), limits[0]);
     const Vec u = x * x;
     const Vec above = hn::MulAdd(hn::MulAdd(hn::MulAdd(u + p[3], u, p[2]), u, p[1]), u, p[0]);

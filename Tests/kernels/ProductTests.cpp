@@ -22,10 +22,11 @@ double activated(Activation activation, double x, double slope) {
 
 /// One panel with three inputs and every fused extra, against sums in double precision. If it `endsAtActivation`, there
 /// is no factor or residual.
-void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Activation activation,
-                  bool endsAtActivation) {
+void checkProduct(Workbench& bench, const PanelLayout& layout, Lanes mode, int channels, int positions,
+                  Activation activation, bool endsAtActivation) {
     constexpr int inputs = 3;
-    const PanelLayout layout = panelLayout(bench.set, mode);
+    const bool inTwoPasses = layout.secondKernelFor != nullptr;
+    bench.clear();
     const int stride = (channels + layout.channelMultiple - 1) / layout.channelMultiple * layout.channelMultiple;
     std::vector<float> weights((2 + inputs) * stride), mixing(2 * (1 + channels));
     for (std::vector<float>* values : {&weights, &mixing})
@@ -41,9 +42,12 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
     Product task{panel,       {0, 1},      false,       activation,  extra(false),
                  extra(true), extra(true), extra(true), extra(true), extra(false)};
     task.factor.present = task.residual.present = !endsAtActivation;
-    if (inLanes)
+    task.mayOverwriteLanes = inTwoPasses;
+    if (inLanes && !inTwoPasses)
         task.follower = {2, mixing.data(), bench.rows(2, lanes, false), {bench.rows(2, lanes, true), true}};
     layout.kernelFor(channels)(&task, bench.context(positions));
+    if (inTwoPasses)
+        layout.secondKernelFor(task)(&task, bench.context(positions));
 
     const auto y = [&](int row, int lane) {
         const int channel = inLanes ? row : lane;
@@ -64,7 +68,7 @@ void checkProduct(Workbench& bench, Lanes mode, int channels, int positions, Act
     CHECK(bench.error(task.output, rows, lanes, y) < 2e-6);
     CHECK(bench.error(task.sum, rows, lanes,
                       [&](int row, int lane) { return y(row, lane) + bench.at(task.summand, row, lane); }) < 2e-6);
-    if (inLanes)
+    if (task.follower.channels > 0)
         CHECK(bench.error(task.follower.output, 2, lanes, followed) < 5e-6);
 }
 
@@ -77,11 +81,21 @@ TEST_CASE("Every tile of a product is right, and writes nothing outside its outp
         const PanelLayout layout = panelLayout(bench.set, mode);
         for (int whole = layout.channelMultiple; whole <= layout.mostChannels; whole += layout.channelMultiple)
             for (const int positions : {1, 7, 15, 16, 31, 40, 64}) {
-                bench.clear();
                 const int channels = whole - turn % layout.channelMultiple;
-                checkProduct(bench, mode, channels, positions, static_cast<Activation>(turn++ % 5), false);
-                bench.clear();
-                checkProduct(bench, mode, channels, positions, Activation::Tanh, true);
+                checkProduct(bench, layout, mode, channels, positions, static_cast<Activation>(turn++ % 5), false);
+                checkProduct(bench, layout, mode, channels, positions, Activation::Tanh, true);
             }
     }
+}
+
+TEST_CASE("A product in two passes is right at every width") {
+    Workbench bench;
+    int turn = 0;
+    for (int channels = 1; channels <= 32; ++channels)
+        if (const auto layout = twoPassLayout(bench.set, channels))
+            for (const int positions : {8, 16, 24, 32, 56, 64, 72})
+                for (const bool endsAtActivation : {false, true})
+                    checkProduct(bench, *layout, Lanes::Positions, channels, positions,
+                                 static_cast<Activation>(turn++ % 5), endsAtActivation);
+    CHECK((turn > 0) == (bench.set == InstructionSet::Avx2));
 }

@@ -74,12 +74,20 @@ private:
     std::vector<kernels::Term> terms;
 };
 
-/// Panels are as even as they can be, and with positions in the lanes none crosses a group.
+/// With positions in the lanes, no panel crosses a group.
+int64_t groupsOfPanels(const Product::Task& task) {
+    return task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
+}
+
+kernels::PanelLayout quickestLayout(kernels::InstructionSet set, const Product::Task& task, bool mayOverwriteLanes) {
+    const auto inTwoPasses = kernels::twoPassLayout(set, task.linear.channels() / groupsOfPanels(task));
+    return inTwoPasses && mayOverwriteLanes ? *inTwoPasses : kernels::panelLayout(set, task.mode);
+}
+
+/// Panels are as even as they can be.
 std::vector<kernels::Panel> packPanels(Linker& linker, const Product::Task& task, const kernels::PanelLayout& layout,
                                        std::span<const kernels::Operand> inputs) {
-    const int64_t channels = task.linear.channels();
-    const int64_t groups =
-        task.mode == Lanes::Positions ? std::ranges::max(task.linear.terms, {}, &Linear::Term::groups).groups : 1;
+    const int64_t channels = task.linear.channels(), groups = groupsOfPanels(task);
     const int64_t groupChannels = channels / groups,
                   units = (groupChannels + layout.channelMultiple - 1) / layout.channelMultiple;
     const int64_t count = (groupChannels + layout.mostChannels - 1) / layout.mostChannels;
@@ -150,12 +158,12 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         rows.strides.back() = linear.weights->strides.back();
 
     linker.nest(loops, rows, views, [&](const Linker::Operands& at) {
-        const kernels::PanelLayout layout = kernels::panelLayout(linker.instructionSet(), task.mode);
+        product.mayOverwriteLanes = inLanes && linear.shape[task.laneAxis].grows();
+        const kernels::PanelLayout layout = quickestLayout(linker.instructionSet(), task, product.mayOverwriteLanes);
         const std::vector<kernels::Panel> panels = packPanels(linker, task, layout, std::span(at).subspan(1));
         product.positions = along.count();
-        product.mayOverwriteLanes = inLanes && linear.shape[task.laneAxis].grows();
         product.activation = linear.activation;
-        const bool follows = task.follower && panels.size() == 1;
+        const bool follows = task.follower && panels.size() == 1 && !layout.secondKernelFor;
         if (follows)
             product.follower = packFollower(linker, *task.follower);
         product.output = {at[0], (task.follower && !follows) || linker.isReadLater(task.output)};
@@ -166,6 +174,8 @@ void linkProduct(Linker& linker, const Product::Task& task) {
         for (const kernels::Panel& panel : panels) {
             product.panel = panel;
             linker.addStep(layout.kernelFor(panel.channels), product);
+            if (const kernels::Kernel second = layout.secondKernelFor ? layout.secondKernelFor(product) : nullptr)
+                linker.addStepWithSameArguments(second);
         }
     });
     if (task.follower && product.follower.channels == 0)

@@ -49,6 +49,7 @@ public:
     void addStep(kernels::Kernel kernel, const Arguments& arguments, bool takesTwin = false) {
         steps.push_back({kernel, plan.arena.keep(arguments), takesTwin});
     }
+    void addStepWithSameArguments(kernels::Kernel kernel) { steps.push_back({kernel, steps.back().arguments}); }
     /// Calls `inner` once, to add the steps that run for each round of `outer`. Its operands have the row
     /// strides of `rows`.
     void nest(std::span<const Loop> outer, const Loop& rows, const std::vector<View>& views,

@@ -109,12 +109,15 @@ runtime::Tape makeTape(const Buffer& buffer, Demand demand, int64_t mostFrames, 
     demand.history = std::max(demand.history, edgeFrames * frameSize);
 
     // A ring that is long beside its mirror is seldom copied to it, but takes more of the cache.
-    constexpr int64_t longestSpared = 256;
+    constexpr int64_t longestSpared = 480;
     const int64_t least =
         std::max({demand.ring, demand.history + written, demand.mirror + written,
-                  tape.start.frames * frameSize + written, std::min(3 * demand.mirror, longestSpared)});
-    const int64_t ringSize =
-        roundUp(least + kernels::overreach, frameSize < lineFloats ? frameSize * lineFloats : frameSize);
+                  tape.start.frames * frameSize + written, std::min(7 * demand.mirror, longestSpared)});
+    // Whole pulses of samples end with the ring, so that none of them runs over and has to be copied to its start.
+    const int64_t grain = frameSize == 1 && mostFrames == runtime::pulseSamples ? runtime::pulseSamples
+                          : frameSize < lineFloats                              ? frameSize * lineFloats
+                                                                                : frameSize;
+    const int64_t ringSize = roundUp(least + kernels::overreach, grain);
     // An odd number of cache lines spreads the rows over the cache's sets.
     const int64_t rowStride =
         roundUp(ringSize + std::max(demand.mirror, written) + kernels::overreach, lineFloats) | lineFloats;
