@@ -70,8 +70,8 @@ struct PanelLayout {
 
 PanelLayout panelLayout(InstructionSet set, Lanes lanes);
 
-/// A quicker layout for groups of this many channels, if there is one. It needs Lanes::Positions and
+/// A quicker layout for groups of so many channels and inputs, if there is one. It needs Lanes::Positions and
 /// `mayOverwriteLanes`, and takes no follower.
-std::optional<PanelLayout> twoPassLayout(InstructionSet set, int64_t channels);
+std::optional<PanelLayout> twoPassLayout(InstructionSet set, int64_t channels, int64_t inputs);
 
 } // namespace tactus::kernels

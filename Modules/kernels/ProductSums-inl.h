@@ -9,6 +9,8 @@
 #include "kernels/Product.h"
 #include "kernels/Simd-inl.h"
 
+#include <hwy/cache_control.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace tactus::kernels::HWY_NAMESPACE {
 
@@ -93,6 +95,8 @@ private:
     /// A low tile has too few sums to hide their latency, so it makes each in two parts, whatever its width.
     static constexpr bool inPairs = positionsInLanes && (2 * Rows + 1) * mostVectors <= tileRegisters;
     static constexpr bool fillsRegisters = (Rows + 1) * Vectors > tileRegisters;
+    /// One position uses each weight once, and a CPU without AVX-512 tends to have a small second-level cache.
+    static constexpr bool outrunsCache = mode == Lanes::Channels && Rows == 1 && !roomy;
 
     static HWY_INLINE Vec ofChannel(const float* each, int r, int v) {
         return positionsInLanes ? splat(each[r]) : load(each + v * lanes);
@@ -100,6 +104,9 @@ private:
 
     static HWY_INLINE void addInput(Vec (&to)[Rows][Vectors], const float* input, ptrdiff_t rowStride,
                                     const float* weights) {
+        if constexpr (outrunsCache) {
+            TACTUS_UNROLL for (int i = 0; i < Vectors * lanes; i += 16) hwy::Prefetch(weights + 256 + i);
+        }
         Vec shared[Vectors];
         TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =
             load((positionsInLanes ? input : weights) + v * lanes);

@@ -3,6 +3,9 @@
 #include "kernels/Dispatch.h"
 #include "kernels/Product.h"
 
+#include <algorithm>
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/TwoPassProduct.cpp"
 #include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
@@ -54,7 +57,7 @@ struct FirstPass {
             sums.accumulate(panel.terms, context, position, panel.weights + 2 * strideOf(panel) + row, strideOf(panel));
             sums.write(pinned(output.at(row, position)), output.stride);
         }
-        if constexpr (Rows > fewestChannels / 2)
+        if constexpr (Rows > 2)
             if (row < panel.channels)
                 coverRows<Vectors, Rows - 1>(row, position);
     }
@@ -117,15 +120,16 @@ Kernel finisherFor(const Product& product) {
 
 } // namespace
 
-std::optional<PanelLayout> layoutInTwoPasses(int64_t channels) {
+std::optional<PanelLayout> layoutInTwoPasses(int64_t channels, int64_t inputs) {
     if (channels < fewestChannels)
         return {};
-    // Every tile of a panel reads all its weights' cache lines, and a wide layer has many.
-    const int mostChannels = channels <= 32 ? 32 : 16;
+    // Each tile reads all the cache lines of its panel's weights, so those get half the cache at most.
+    const int64_t fitting = cachedFloats / 2 / std::max<int64_t>(inputs, 1) / channelMultiple * channelMultiple;
+    const auto mostChannels = static_cast<int>(std::clamp<int64_t>(fitting, 12, 32));
     return PanelLayout{mostChannels, channelMultiple, [](int) -> Kernel { return &makeSums; }, &finisherFor};
 }
 #else
-std::optional<PanelLayout> layoutInTwoPasses(int64_t) {
+std::optional<PanelLayout> layoutInTwoPasses(int64_t, int64_t) {
     return {};
 }
 #endif
@@ -136,8 +140,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tactus::kernels {
 
-std::optional<PanelLayout> twoPassLayout(InstructionSet set, int64_t channels) {
-    return TACTUS_FOR(set, layoutInTwoPasses)(channels);
+std::optional<PanelLayout> twoPassLayout(InstructionSet set, int64_t channels, int64_t inputs) {
+    return TACTUS_FOR(set, layoutInTwoPasses)(channels, inputs);
 }
 
 } // namespace tactus::kernels

@@ -90,12 +90,12 @@ TEST_CASE("Every tile of a product is right, and writes nothing outside its outp
 
 TEST_CASE("A product in two passes is right at every width") {
     Workbench bench;
+    const auto layout = twoPassLayout(bench.set, 32, 3);
+    REQUIRE(layout.has_value() == (bench.set == InstructionSet::Avx2));
     int turn = 0;
-    for (int channels = 1; channels <= 32; ++channels)
-        if (const auto layout = twoPassLayout(bench.set, channels))
-            for (const int positions : {8, 16, 24, 32, 56, 64, 72})
-                for (const bool endsAtActivation : {false, true})
-                    checkProduct(bench, *layout, Lanes::Positions, channels, positions,
-                                 static_cast<Activation>(turn++ % 5), endsAtActivation);
-    CHECK((turn > 0) == (bench.set == InstructionSet::Avx2));
+    for (int channels = 2; layout && channels <= layout->mostChannels; ++channels)
+        for (const int positions : {8, 16, 24, 32, 56, 64, 72})
+            for (const bool endsAtActivation : {false, true})
+                checkProduct(bench, *layout, Lanes::Positions, channels, positions, static_cast<Activation>(turn++ % 5),
+                             endsAtActivation);
 }

@@ -80,7 +80,10 @@ int64_t groupsOfPanels(const Product::Task& task) {
 }
 
 kernels::PanelLayout quickestLayout(kernels::InstructionSet set, const Product::Task& task, bool mayOverwriteLanes) {
-    const auto inTwoPasses = kernels::twoPassLayout(set, task.linear.channels() / groupsOfPanels(task));
+    int64_t inputs = 0;
+    for (const Linear::Term& term : task.linear.terms)
+        inputs += task.linear.inputsPerGroup(term) * term.tapCount();
+    const auto inTwoPasses = kernels::twoPassLayout(set, task.linear.channels() / groupsOfPanels(task), inputs);
     return inTwoPasses && mayOverwriteLanes ? *inTwoPasses : kernels::panelLayout(set, task.mode);
 }
 
