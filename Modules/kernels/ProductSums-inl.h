@@ -95,8 +95,8 @@ private:
     /// A low tile has too few sums to hide their latency, so it makes each in two parts, whatever its width.
     static constexpr bool inPairs = positionsInLanes && (2 * Rows + 1) * mostVectors <= tileRegisters;
     static constexpr bool fillsRegisters = (Rows + 1) * Vectors > tileRegisters;
-    /// One position uses each weight once, and a CPU without AVX-512 tends to have a small second-level cache.
-    static constexpr bool outrunsCache = mode == Lanes::Channels && Rows == 1 && !roomy;
+    /// A lone position uses each weight once, so it is bound by fetching them. On AVX2 it gains from asking early.
+    static constexpr int prefetchedFloats = mode == Lanes::Channels && Rows == 1 && lanes == 8 ? 256 : 0;
 
     static HWY_INLINE Vec ofChannel(const float* each, int r, int v) {
         return positionsInLanes ? splat(each[r]) : load(each + v * lanes);
@@ -104,8 +104,9 @@ private:
 
     static HWY_INLINE void addInput(Vec (&to)[Rows][Vectors], const float* input, ptrdiff_t rowStride,
                                     const float* weights) {
-        if constexpr (outrunsCache) {
-            TACTUS_UNROLL for (int i = 0; i < Vectors * lanes; i += 16) hwy::Prefetch(weights + 256 + i);
+        if constexpr (prefetchedFloats > 0) {
+            TACTUS_UNROLL for (int i = 0; i < Vectors * lanes; i += 2 * lanes)
+                hwy::Prefetch(weights + prefetchedFloats + i);
         }
         Vec shared[Vectors];
         TACTUS_UNROLL for (int v = 0; v < Vectors; ++v) shared[v] =

@@ -50,7 +50,7 @@ HWY_NOINLINE HWY_FLATTEN void runRows(const Recurrence& shared, const std::array
     // Lanes past the last unit are weighed by zero, so they must not hold a NaN.
     const auto lastUnitsOf = [&](const Row& row) TACTUS_INLINE_LAMBDA {
         const auto used = firstLanes(task.layers * task.unitsPerLayer - lastBlock);
-        const Vec h = hn::IfThenElseZero(used, load(row.state + lastBlock));
+        const Vec h = hn::IfThenElseZero(used, load(row.state + lastBlock)); // pinned to avoid AVX2's masked store
         return Units{roomy ? h : pinned(h), hn::IfThenElseZero(used, load(row.state + lastBlock + task.stateStride))};
     };
     Units held[] = {lastUnitsOf(rows.front()), lastUnitsOf(rows.back())};

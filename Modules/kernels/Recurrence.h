@@ -11,6 +11,7 @@ namespace tactus::kernels {
 /// two streams or batch rows at a time, stacked layers one step apart as if they were one wide layer, and the
 /// narrow products before and after the layers.
 struct Recurrence {
+    /// How a block is summed, unless blocks are in groups.
     enum class Form {
         Single,
         Double, ///< one of two blocks that read the same units, and are summed together
@@ -69,7 +70,7 @@ constexpr double sumScale(bool lstm, int sum) {
 }
 
 /// With few registers, blocks are summed in groups of three, after one or two pairs, so that none is left alone. The
-/// blocks of a group read the same units, and their `form` does not count.
+/// blocks of a group read the same units.
 constexpr int blocksInGroup(int blocksLeft) {
     return blocksLeft % 3 == 0 ? 3 : std::min(blocksLeft, 2);
 }

@@ -135,7 +135,7 @@ HWY_INLINE void stepHeld(const Recurrence& task, const Row* rows, const Moment& 
     }
 }
 
-/// `Blocks` is their count, or 0 if the kernel takes any.
+/// `Blocks` is 0 in a kernel that takes any count of blocks.
 /// However rows are paired, a block's sums are added up in the same order, so stereo equals two mono streams exactly.
 template <bool lstm, bool stacked, int HeldQuads, int Blocks, int Rows>
 HWY_INLINE void step(const Recurrence& task, const Row* rows, const Moment& moment, Units* held) {

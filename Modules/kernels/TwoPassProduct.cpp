@@ -72,15 +72,15 @@ HWY_FLATTEN void makeSums(const void* arguments, const Context& context) noexcep
                   [&](auto vectors, int position) TACTUS_INLINE_LAMBDA { pass.coverRows<vectors>(0, position); });
 }
 
-/// With `scales` it looks for a factor and a residual.
-template <Activation activation, bool scales, bool hasSum>
+/// Only with `hasExtras` does it look for a factor and a residual.
+template <Activation activation, bool hasExtras, bool hasSum>
 HWY_FLATTEN void finishSums(const void* arguments, const Context& context) noexcept {
     const Product& product = *static_cast<const Product*>(arguments);
     const Panel panel = product.panel;
     const auto rowsOf = [&](const Operand& operand) TACTUS_INLINE_LAMBDA { return PanelRows(operand, panel, context); };
     const PanelRows output = rowsOf(product.output), factor = rowsOf(product.factor),
                     residual = rowsOf(product.residual), summand = rowsOf(product.summand), sum = rowsOf(product.sum);
-    const bool hasFactor = scales && product.factor.present, hasResidual = scales && product.residual.present;
+    const bool hasFactor = hasExtras && product.factor.present, hasResidual = hasExtras && product.residual.present;
     const float* slopes = panel.weights + strideOf(panel);
     coverLanes<2>(0, product.positions.in(context), [&](auto vectors, int position) TACTUS_INLINE_LAMBDA {
         TACTUS_KEEP_LOOP
