@@ -26,6 +26,8 @@ struct Sums {
 
     Vec values[Rows][Vectors];
 
+    HWY_INLINE Sums() {} // GCC compiles a default one for the wrong instruction set
+
     HWY_INLINE void start(const float* biases) { TACTUS_EACH_SUM values[r][v] = ofChannel(biases, r, v); }
 
     HWY_INLINE void accumulate(std::span<const Term> terms, const Context& context, ptrdiff_t position,
