@@ -28,9 +28,10 @@ enum class Company { None, Some, Much };
 /// The ratio of `tanh`, in quadratic factors.
 template <Company company>
 HWY_INLINE Tanh factoredTanh(Vec x) {
-    constexpr float limit = tanhFactors[9], slope = tanhFactors[10];
+    constexpr int leastAt = 8, mostAt = 9, slopeAt = 10;
+    constexpr float limit = tanhFactors[mostAt], slope = tanhFactors[slopeAt];
     const Constants<tanhFactors> factors;
-    const auto clamped = [&]() TACTUS_INLINE_LAMBDA { return atLeast(atMost(x, factors[9]), factors[8]); };
+    const auto clamped = [&]() TACTUS_INLINE_LAMBDA { return atLeast(atMost(x, factors[mostAt]), factors[leastAt]); };
     if constexpr (company == Company::Much)
         x = clamped();
     const Vec u = x * x;
@@ -40,10 +41,10 @@ HWY_INLINE Tanh factoredTanh(Vec x) {
     };
     const Vec above = quadratic(0) * quadratic(1), below = quadratic(2) * quadratic(3);
     if constexpr (company == Company::Much)
-        return {above / below, x * factors[10]};
+        return {above / below, x * factors[slopeAt]};
     else
         return {hn::IfThenElse(u < splat(limit * limit), above / below, splat(1 / (limit * slope))),
-                clamped() * factors[10]};
+                clamped() * factors[slopeAt]};
 }
 
 struct Fraction {
@@ -58,10 +59,11 @@ HWY_INLINE Vec bounded(Vec x) {
     return atLeast(atMost(x, splat(1e33f)), splat(-1e33f));
 }
 
+inline constexpr float quadraticAtZero = 43.0765499f;
 /// One table takes one pointer. It has the least and the greatest n, what makes the last bits of n the exponent of
 /// 2^n / 4, and the terms of the cubic and of the quadratic from the constant one up.
-inline constexpr float logisticTerms[] = {-80,         80,          0x1.8p23f + 125, 4 * 43.0765499f,
-                                          72.2458668f, 12.6843848f, 43.0765499f,     -11.7969292f};
+inline constexpr float logisticTerms[] = {-80,         80,          0x1.8p23f + 125, 4 * quadraticAtZero,
+                                          72.2458668f, 12.6843848f, quadraticAtZero, -11.7969292f};
 
 /// 1 / (1 + 2^x), for a finite x. With x = n + r, 4 * 2^r is the minimax ratio of a cubic and a quadratic, right to
 /// 3e-8. That error fades near 0 and 1, where a cell's long memory would magnify it.

@@ -90,6 +90,7 @@ HWY_INLINE void stepGroups(const Recurrence& task, const Row* rows, const Moment
         if constexpr (Blocks > first)
             stepGroup<lstm, stacked, Blocks - first, Rows>(task, rows, moment, first);
     } else {
+        // `blocksInGroup` pairs the first 0, 2 or 4 blocks. Knowing how many lets the groups be taken backwards too.
         const ptrdiff_t count = std::ssize(task.blocks), inPairs = 2 * (2 * count % 3);
         const bool backwards = task.outgrowsCache && moment.last != 0;
         for (ptrdiff_t done = 0; done < count;) {
